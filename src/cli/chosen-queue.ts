@@ -2,7 +2,6 @@ import { type QueueStats, statsOf } from '../inspect/stats.js';
 import { suggest } from '../job/checks.js';
 import { queueName } from '../job/options.js';
 import type { QueueCore } from '../queue/core.js';
-import { DEFAULT_QUEUE } from '../queue/outgoing.js';
 
 export interface ChosenQueue {
   name: string;
@@ -14,7 +13,7 @@ export interface ChosenQueue {
 
 /** The queue that a command names, or else the default one. */
 export async function chosenQueue(core: QueueCore, given: string | undefined): Promise<ChosenQueue> {
-  const name = queueName(given ?? core.config.defaults.queue ?? DEFAULT_QUEUE, 'The queue');
+  const name = queueName(given ?? core.defaultQueue, 'The queue');
   const { queues } = await statsOf(core);
   const stats = queues.find((queue) => queue.name === name);
   const others = queues.map((queue) => queue.name);

@@ -1,11 +1,12 @@
 import type { EffectRecord } from '../gates/effect.js';
 import type { Use } from '../gates/effect-use.js';
+import { gatesUnder, statesOf } from '../inspect/gates.js';
 import type { JobRecord } from '../job/record.js';
-import type { Gate, Store } from '../store/store.js';
+import type { Store } from '../store/store.js';
 import { endOfHolder } from './holds.js';
 import { operationPrefix } from './identity.js';
 
-const READ_AT_ONCE = 100;
+type StoredRecord = EffectRecord & Use & { links?: number };
 
 /** `uncertain`: a call began and left no result. `not_applied`: every call is known to have done nothing. */
 export type EffectState = 'done' | 'running' | 'uncertain' | 'not_applied';
@@ -37,20 +38,21 @@ export async function effectsOf(
   job: Pick<JobRecord, 'stored' | 'envelope'>,
 ): Promise<EffectInfo[]> {
   const effects: EffectInfo[] = [];
-  let page: Gate[] = [];
-  do {
-    page = await store.scanGates(operationPrefix(job), READ_AT_ONCE, page.at(-1)?.key);
-    const uses = page.map(stateOfGate);
-    const links = uses.flatMap((use) => use.sharedGate ?? []);
-    const shared = links.length > 0 ? (await store.gates(links)).map(stateOfGate) : [];
-    for (const record of [...uses.filter((use) => !use.sharedGate), ...shared])
-      effects.push(infoOf(record, await stateOf(store, record)));
-  } while (page.length === READ_AT_ONCE);
+  for await (const { record } of recordsOf(store, job))
+    effects.push(infoOf(record, await stateOf(store, record)));
   return effects.sort((one, other) => one.firstStartedAt.getTime() - other.firstStartedAt.getTime());
 }
 
-function stateOfGate({ state }: Gate): EffectRecord & Use {
-  return JSON.parse(state) as EffectRecord & Use;
+/** The operation's records as they are stored. One that operations share is read from where it stands. */
+export async function* recordsOf(
+  store: Store,
+  job: Pick<JobRecord, 'stored' | 'envelope'>,
+): AsyncGenerator<{ gate: string; sharedGate: string | undefined; record: StoredRecord }> {
+  for await (const { key, state } of gatesUnder<StoredRecord>(store, operationPrefix(job))) {
+    const { sharedGate } = state;
+    const [record] = sharedGate ? await statesOf<StoredRecord>(store, [sharedGate]) : [state];
+    if (record) yield { gate: key, sharedGate, record };
+  }
 }
 
 async function stateOf(store: Store, { done, hold, doubt }: EffectRecord): Promise<EffectState> {

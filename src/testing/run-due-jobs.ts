@@ -1,14 +1,13 @@
 import { DoggedError } from '../errors.js';
 import { jobsInOrder } from '../inspect/scan.js';
 import type { QueueCore } from '../queue/core.js';
-import { newWorkerId } from '../worker/identity.js';
+import { ENDLESS_LEASE_MS, newWorkerId } from '../worker/identity.js';
 import { recoverJobs } from '../worker/recovery.js';
 import { checkWorkOptions } from '../worker/request.js';
 import { failIfStuck } from '../worker/stuck.js';
 import { inTurns } from '../worker/wants.js';
 import { type Surroundings, Worker } from '../worker/worker.js';
 
-const ENDLESS_LEASE_MS = 2 ** 40;
 const MOST_RUNS_AT_ONE_TIME = 5000;
 
 export interface DrainSettings {

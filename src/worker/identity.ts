@@ -5,6 +5,9 @@ import type { KnownJob } from '../queue/registry.js';
 import type { ServedQueue } from './wants.js';
 import type { WorkerSettings } from './worker.js';
 
+/** For a worker that nobody else can see, and that so needs no heartbeat. */
+export const ENDLESS_LEASE_MS = 2 ** 40;
+
 /** What a worker says of itself, for `dogged workers` and `doctor`. */
 export interface WorkerProfile {
   host: string;

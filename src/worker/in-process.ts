@@ -7,7 +7,7 @@ import { throughOutage } from '../queue/patience.js';
 import { isInMemory } from '../queue/store-url.js';
 import type { Attempt } from './attempt.js';
 import { startChores } from './chores.js';
-import { newWorkerId, profileOf } from './identity.js';
+import { ENDLESS_LEASE_MS, newWorkerId, profileOf } from './identity.js';
 import { followLateRuns } from './late-runs.js';
 import { Reaper } from './reaper.js';
 import { recoverJobs } from './recovery.js';
@@ -180,7 +180,7 @@ class Term implements Surroundings {
     const settings = core.storeSettings();
     const { lease } = core.config;
     // No other process can see a store in memory, or share a test's clock, so that lease needs no renewing.
-    if (isInMemory(settings) || settings.clock) return store.register(worker.id, 2 ** 40, profile);
+    if (isInMemory(settings) || settings.clock) return store.register(worker.id, ENDLESS_LEASE_MS, profile);
     this.#watchdog = new Watchdog();
     await this.#watchdog.guard(
       { worker: worker.id, profile, settings, lease },

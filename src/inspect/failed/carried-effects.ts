@@ -1,15 +1,12 @@
-import { operationPrefix } from '../../effects/identity.js';
+import { recordsOf } from '../../effects/records.js';
 import type { EffectRecord } from '../../gates/effect.js';
-import { noteUse, type Use } from '../../gates/effect-use.js';
+import { noteUse } from '../../gates/effect-use.js';
 import type { GateView } from '../../gates/view.js';
 import type { JobRecord } from '../../job/record.js';
 import { operationLabel } from '../../queue/labels.js';
 import type { Store } from '../../store/store.js';
-import { gatesUnder, statesOf } from '../gates.js';
 
 // A job's effect records are exported with it. Without them, a replay in another store would do again what is done.
-
-type Stored = EffectRecord & Use & { links?: number };
 
 export interface CarriedEffect {
   gate: string;
@@ -24,12 +21,9 @@ export async function hasEffects(store: Store): Promise<boolean> {
 
 export async function effectsToCarry(store: Store, job: JobRecord): Promise<CarriedEffect[]> {
   const effects: CarriedEffect[] = [];
-  for await (const { key, state } of gatesUnder<Stored>(store, operationPrefix(job))) {
-    const { sharedGate } = state;
-    const [found] = sharedGate ? await statesOf<Stored>(store, [sharedGate]) : [state];
-    if (!found) continue;
-    const { usedAt, links, ...record } = found;
-    effects.push({ gate: key, sharedGate, record });
+  for await (const { gate, sharedGate, record: stored } of recordsOf(store, job)) {
+    const { usedAt, links, ...record } = stored;
+    effects.push({ gate, sharedGate, record });
   }
   return effects;
 }

@@ -1,5 +1,5 @@
 import { DoggedError } from '../../errors.js';
-import { answerTo, type Script } from '../script.js';
+import { type Awaitable, answerTo, type Script } from '../script.js';
 import type { StoreSettings } from '../store.js';
 import type { SqlConnection } from './connection.js';
 
@@ -46,7 +46,7 @@ const queuePlaces = new WeakMap<StoreSettings, Promise<Place>>();
 export function* refuseOtherDatabase(
   settings: StoreSettings,
   findQueue: () => Promise<Place>,
-  transaction: Place,
+  findTransaction: () => Awaitable<Place>,
 ): Script<void> {
   function findAndRemember(): Promise<Place> {
     const found = findQueue();
@@ -56,6 +56,7 @@ export function* refuseOtherDatabase(
   }
   const remembered = queuePlaces.get(settings);
   let queue = yield* answerTo(remembered ?? findAndRemember());
+  const transaction = yield* answerTo(findTransaction());
   if (remembered && transaction.identity !== queue.identity) queue = yield* answerTo(findAndRemember());
   if (transaction.identity !== queue.identity) throw onAnotherDatabase(transaction.name, queue.name);
 }

@@ -30,7 +30,7 @@ export function* within(transaction: SqlConnection, settings: StoreSettings): Sc
     return placeOf(new MysqlDatabase(pool)).finally(() => pool.close());
   }
   const here = yield* answerTo(placeOf(transaction));
-  yield* refuseOtherDatabase(settings, findQueue, here);
+  yield* refuseOtherDatabase(settings, findQueue, () => here);
   return new TransactionWriter(transaction, tablesOf('mysql', settings.namespace), here.session);
 }
 

@@ -3,7 +3,7 @@ import type { Commit, CommitResult, StoreSettings, Writer } from '../../store.js
 import { queuesToWake } from '../../watchers.js';
 import { type SqlConnection, textOf } from '../connection.js';
 import { SqlReads } from '../reads.js';
-import { onAnotherDatabase } from '../within.js';
+import { type Place, refuseOtherDatabase } from '../within.js';
 import { COMMIT } from './commit-routines.js';
 import { connect } from './connect.js';
 import { type Location, locationOf } from './location.js';
@@ -13,12 +13,14 @@ import { decodeCommit, encodeCommit } from './wire.js';
 // Some libraries declare each value as text, where others let the server choose its type.
 const VALUES = Object.values(COMMIT).map((type) => `?::text::${type}`);
 
-const identities = new WeakMap<StoreSettings, Promise<string>>();
-
 export function* within(transaction: SqlConnection, settings: StoreSettings): Script<Writer> {
   const location = locationOf(settings);
   const { tables, channel } = location;
-  yield* refuseOtherDatabase(transaction, settings, location);
+  yield* refuseOtherDatabase(
+    settings,
+    () => findQueue(settings, location),
+    () => placeOf(transaction, 'another database or server'),
+  );
 
   function* call(routine: string, changes: Commit): Script<CommitResult> {
     const apply = `${tables.named(routine)}(${VALUES.join(', ')}) AS reply`;
@@ -52,32 +54,16 @@ function onlyAddsFreeJobs({ moves, inserts, wakes }: Commit): boolean {
   return moves.length + wakes.length === 0 && inserts.every((job) => job.state !== 'parked');
 }
 
-function* refuseOtherDatabase(
-  transaction: SqlConnection,
-  settings: StoreSettings,
-  location: Location,
-): Script<void> {
-  const remembered = identities.get(settings);
-  const own = yield* answerTo(remembered ?? learnIdentity(settings, location));
-  const theirs = yield* answerTo(identityOf(transaction));
-  // A restart or a failover gives the queue's database a new identity.
-  if (theirs === own || (remembered && theirs === (yield* answerTo(learnIdentity(settings, location)))))
-    return;
-  throw onAnotherDatabase('another database or server', location.subject);
-}
-
 /** On a connection of its own, where the schema can be made too. */
-function learnIdentity(settings: StoreSettings, location: Location): Promise<string> {
-  const identity = connect(settings, location).then(({ db }) => identityOf(db).finally(() => db.close()));
-  identities.set(settings, identity);
-  identity.catch(() => identities.delete(settings));
-  return identity;
+async function findQueue(settings: StoreSettings, location: Location): Promise<Place> {
+  const { db } = await connect(settings, location);
+  return placeOf(db, location.subject).finally(() => db.close());
 }
 
 /** It reads no table, so it cannot fail a transaction. The start time tells a server from a copy of it. */
-async function identityOf(db: SqlConnection): Promise<string> {
+async function placeOf(db: SqlConnection, name: string): Promise<Place> {
   const [row] = await db.rows(
     `SELECT concat((date_part('epoch', pg_postmaster_start_time()) * 1e6)::bigint, ' ', current_database()) AS identity`,
   );
-  return textOf(row?.identity);
+  return { name, identity: textOf(row?.identity) };
 }
