@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import type { FailedFilter, FailedSelection } from '../inspect/failed/filter.js';
-import { invalid } from '../job/checks.js';
 import { CAUSES } from '../job/ledger.js';
-import { asDurationOrDate } from './flags.js';
+import { asTime } from './flags.js';
 
 /** What commander makes of the flags of `addFilterFlags`. */
 export interface FilterFlags extends Omit<FailedFilter, 'name' | 'operationKey' | 'group'> {
@@ -53,18 +52,4 @@ export function selectionOf(ids: readonly string[], flags: FilterFlags, command:
   if (ids.length > 0) return { ...filter, ids };
   if (Object.values(filter).some((value) => value !== undefined)) return filter;
   return command.error('No job is named. Give ids, a filter such as --job, or "all".');
-}
-
-const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/;
-
-/** A duration, or a time. One without a zone is in UTC, as the times that these commands show are. */
-export function asTime(text: string): Date | string {
-  const [, day, time = '00:00', zone = 'Z'] = TIME.exec(text) ?? [];
-  const when = asDurationOrDate(day ? `${day}T${time}${zone}` : text);
-  if (typeof when === 'string' ? /^[\d.]+[a-z]/.test(when) : when.toJSON()) return when;
-  throw invalid(
-    'The time',
-    text,
-    'which is not allowed. Write 2h for two hours ago, or 2027-01-02T09:30 for UTC.',
-  );
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { counted } from '../inspect/why/words.js';
+import { counted } from '../inspect/words.js';
 import { invalid } from '../job/checks.js';
 import { confirm } from './confirm.js';
 import { addFilterFlags, type FilterFlags, filterOf, type Selection } from './failed-flags.js';

@@ -1,14 +1,13 @@
 import type { FailedGroup } from '../inspect/failed/groups.js';
 import type { SkipReport } from '../inspect/failed/skips.js';
-import { counted } from '../inspect/why/words.js';
-import { print, printJson, printTable } from './output.js';
+import { counted, shortened } from '../inspect/words.js';
+import { print, printJson, printTable, remark } from './output.js';
 import { timeCell } from './phrases.js';
-import { printable } from './terminal.js';
 
 const LONGEST_ERROR = 100;
 
 export function errorCell(text: string): string {
-  return text.length > LONGEST_ERROR ? `${text.slice(0, LONGEST_ERROR - 1).toWellFormed()}…` : text;
+  return shortened(text, LONGEST_ERROR);
 }
 
 export function printGroups(groups: readonly FailedGroup[]): void {
@@ -40,5 +39,5 @@ export function printSkips({ skipped, skips }: SkipReport): void {
   if (skipped > 0) process.exitCode = 1;
   const lines = skips.map(({ id, message }) => `Skipped ${id}: ${message}`);
   if (skipped > skips.length) lines.push(`Skipped ${counted(skipped - skips.length, 'more job')}.`);
-  for (const line of lines) process.stderr.write(`${printable(line)}\n`);
+  for (const line of lines) remark(line);
 }

@@ -3,7 +3,7 @@ import { DoggedError, messageOf } from '../errors.js';
 import { exportFailed } from '../inspect/failed/export.js';
 import { importFailed, type Lines } from '../inspect/failed/import.js';
 import type { IncomingJob } from '../inspect/failed/line.js';
-import { counted, figure } from '../inspect/why/words.js';
+import { counted, figure } from '../inspect/words.js';
 import type { QueueCore } from '../queue/core.js';
 import { type FilterFlags, filterOf } from './failed-flags.js';
 import { printResult, printSkips } from './failed-output.js';

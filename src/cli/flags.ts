@@ -1,3 +1,5 @@
+import { invalid } from '../job/checks.js';
+
 // These turn a flag's text into what the library takes, and leave the checking to it.
 
 /** Text that is no number stays text, so that the library's message shows it. */
@@ -19,4 +21,22 @@ export function asDurationOrDate(text: string): string | Date {
   const day = /^(\d{4}-\d\d-\d\d)T[\d:.]+(Z|[+-]\d\d:\d\d)$/.exec(text)?.[1];
   // Date would read 30 February as a day in March.
   return day && new Date(day).toJSON()?.startsWith(day) ? new Date(text) : asDuration(text);
+}
+
+export function asDurations(text: string): string[] {
+  return asList(text).map(asDuration);
+}
+
+const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ]([\d:.]+)(Z|[+-]\d\d:\d\d)?)?$/;
+
+/** A duration, or a time. One without a zone is in UTC, as the times that these commands show are. */
+export function asTime(text: string): Date | string {
+  const [, day, time = '00:00', zone = 'Z'] = TIME.exec(text) ?? [];
+  const when = asDurationOrDate(day ? `${day}T${time}${zone}` : text);
+  if (typeof when === 'string' ? /^[\d.]+[a-z]/.test(when) : when.toJSON()) return when;
+  throw invalid(
+    'The time',
+    text,
+    'which is not allowed. Write 2h for two hours ago, or 2027-01-02T09:30 for UTC.',
+  );
 }

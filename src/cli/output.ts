@@ -41,9 +41,18 @@ function textOf(cell: Cell): string {
   return typeof cell === 'object' ? styled(cell.style, cell.text) : printable(String(cell ?? ''));
 }
 
-/** One line of JSON. It resolves when the reader is ready for more, so a long listing needs little memory. */
-export async function printJson(value: unknown): Promise<void> {
-  if (process.stdout.write(`${printable(readableJson(value))}\n`)) return;
+/** One line of many. It resolves when the reader is ready for more, so a long listing needs little memory. */
+export async function printLine(text: string): Promise<void> {
+  if (process.stdout.write(`${printable(text)}\n`)) return;
   // It fails if a reader such as `head` has had enough.
   await once(process.stdout, 'drain').catch(() => process.exit());
+}
+
+export function printJson(value: unknown): Promise<void> {
+  return printLine(readableJson(value));
+}
+
+/** For people, and not on standard output, which a program may be reading. */
+export function remark(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
 }

@@ -10,14 +10,13 @@ export interface EffectSettlement {
 }
 
 /**
- * For the step that replays a job which failed as `uncertain_effect`; `job` is as it failed. False, with nothing
- * changed, if the effect has a result by now or has been started again since: the job then goes by the record.
+ * For the step that replays a job which failed as `uncertain_effect`; `job` is as it failed. Nothing changes
+ * if the effect has a result by now or has been started again since: the job then goes by the record.
  */
 export function settleEffect(
   draft: GateView,
   { ledger }: JobRecord,
   { happened, resultText = '' }: EffectSettlement,
-): boolean {
-  if (ledger.cause !== 'uncertain_effect' || !ledger.uncertainEffect) return false;
-  return settleDoubt(draft, ledger.uncertainEffect, happened, resultText);
+): void {
+  if (ledger.uncertainEffect) settleDoubt(draft, ledger.uncertainEffect, happened, resultText);
 }

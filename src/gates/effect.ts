@@ -107,22 +107,18 @@ export function renewHold(gates: GateView, gate: string, hold: Hold): void {
   if (record && isSameRunner(record.hold, hold)) gates.write(gate, { ...record, hold });
 }
 
-/**
- * A person's word on the first `starts` calls. It says nothing of a later call, and cannot undo a result.
- * False if it was not taken.
- */
+/** A person's word on the first `starts` calls. It says nothing of a later call, and cannot undo a result. */
 export function settleDoubt(
   gates: GateView,
   { gate, starts }: { gate: string; starts: number },
   happened: boolean,
   result: string,
-): boolean {
+): void {
   const record = gates.read<EffectRecord>(gate);
-  if (record?.starts !== starts || record.hold) return false;
-  if (record.done && (!happened || record.done.result !== undefined)) return false;
+  if (record?.starts !== starts || record.hold) return;
+  if (record.done && (!happened || record.done.result !== undefined)) return;
   gates.write(gate, { ...record, doubt: undefined, settled: { at: gates.now, happened } });
   if (happened) recordResult(gates, gate, { result });
-  return true;
 }
 
 function start(

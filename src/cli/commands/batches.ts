@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { DoggedError } from '../../errors.js';
 import type { BatchInfo } from '../../inspect/batches.js';
-import { figure } from '../../inspect/why/words.js';
+import { figure } from '../../inspect/words.js';
 import type { Queue } from '../../queue/queue.js';
 import { confirm } from '../confirm.js';
 import { asNumber } from '../flags.js';

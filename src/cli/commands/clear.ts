@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { clearQueue } from '../../inspect/clear.js';
-import { counted } from '../../inspect/why/words.js';
+import { counted } from '../../inspect/words.js';
 import { chosenQueue } from '../chosen-queue.js';
 import { confirm } from '../confirm.js';
 import { print } from '../output.js';

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import { DoggedError } from '../../errors.js';
-import { counted } from '../../inspect/why/words.js';
+import { counted } from '../../inspect/words.js';
 import { checkDispatchOptions, prepare } from '../../queue/outgoing.js';
 import type { Dispatched } from '../../queue/steps.js';
 import { dispatchFile } from '../dispatch-file.js';
-import { asDuration, asDurationOrDate, asList, asNumber } from '../flags.js';
+import { asDuration, asDurationOrDate, asDurations, asList, asNumber } from '../flags.js';
 import { print, printJson } from '../output.js';
 import { parseJson } from '../parse-json.js';
 import { withQueue } from '../with-queue.js';
@@ -28,9 +28,7 @@ export function addCommand(program: Command): void {
     )
     .option('--priority <number>', 'from -1000 to 1000; higher runs first', asNumber)
     .option('--tries <number>', 'how often it may start; 0 is unlimited', asNumber)
-    .option('--backoff <list>', 'the waits between tries, as in 10,30,2m', (text) =>
-      asList(text).map(asDuration),
-    )
+    .option('--backoff <list>', 'the waits between tries, as in 10,30,2m', asDurations)
     .option('--timeout <duration>', 'the longest that one attempt may take', asDuration)
     .option('--fail-on-timeout', 'make the first timeout final')
     .option('--retry-until <time>', 'a deadline in place of tries, written like --delay', asDurationOrDate)

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type Checkup, checkUp } from '../../inspect/doctor/doctor.js';
 import { type Proof, probe } from '../../inspect/doctor/probe.js';
-import { counted } from '../../inspect/why/words.js';
+import { counted } from '../../inspect/words.js';
 import type { Level } from '../../job/rules.js';
 import { asDuration } from '../flags.js';
 import { print, printJson, printTable } from '../output.js';

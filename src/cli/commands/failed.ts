@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { FailedJobs } from '../../inspect/failed/failed-jobs.js';
-import { counted } from '../../inspect/why/words.js';
+import { counted } from '../../inspect/words.js';
 import { wholeNumber } from '../../job/checks.js';
 import { addFilterFlags, type FilterFlags, filterOf } from '../failed-flags.js';
 import { errorCell, printGroups } from '../failed-output.js';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { JOB_STATES, type JobInfo } from '../../inspect/job-info.js';
 import { DEFAULT_LIMIT, eachListed, LIST_CHECKS, type ListFilter } from '../../inspect/list.js';
-import { errorLine } from '../../inspect/why/words.js';
+import { errorLine } from '../../inspect/words.js';
 import { checkOptions } from '../../job/checks.js';
 import type { QueueCore } from '../../queue/core.js';
 import { asNumber } from '../flags.js';

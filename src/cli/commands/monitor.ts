@@ -2,16 +2,17 @@ import type { Command } from 'commander';
 import { type Alert, firingAlerts } from '../../inspect/alerts/alert.js';
 import { longWait } from '../../inspect/alerts/breaches.js';
 import { evaluateAlerts } from '../../inspect/alerts/evaluate.js';
-import { type Backlog, backlogsOf, workersByQueue } from '../../inspect/metrics/backlogs.js';
+import { type Backlog, backlogsOf } from '../../inspect/metrics/backlogs.js';
 import { noJobs } from '../../inspect/stats.js';
-import { counted, figure } from '../../inspect/why/words.js';
+import { counted, figure } from '../../inspect/words.js';
+import { workersByQueue } from '../../inspect/workers.js';
 import { wholeNumber } from '../../job/checks.js';
 import { duration, formatDuration } from '../../job/duration.js';
 import { queueName } from '../../job/options.js';
 import type { QueueCore } from '../../queue/core.js';
 import { chosenQueue } from '../chosen-queue.js';
 import { asDuration, asList, asNumber } from '../flags.js';
-import { type Cell, print, printJson, printTable } from '../output.js';
+import { type Cell, print, printJson, printTable, remark } from '../output.js';
 import { withQueue } from '../with-queue.js';
 
 const DEFAULT_MAX = 1000;
@@ -72,7 +73,7 @@ async function chosenBacklogs(core: QueueCore, names: ReadonlySet<string> | unde
       const found = backlogs.find((backlog) => backlog.name === name);
       if (found) return found;
       const { hint } = await chosenQueue(core, name);
-      if (hint) process.stderr.write(`"${name}":${hint}\n`);
+      if (hint) remark(`"${name}":${hint}`);
       const workers = (await workersByQueue(await core.store())).get(name) ?? 0;
       return { name, paused: false, ...noJobs(), oldestWaitMs: 0, timeToClearMs: 0, workers };
     }),

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { RetryOptions, RetryResult } from '../../inspect/failed/failed-jobs.js';
-import { counted } from '../../inspect/why/words.js';
+import { counted } from '../../inspect/words.js';
 import { addFilterFlags, type FilterFlags, selectionOf } from '../failed-flags.js';
 import { printGroups, printResult } from '../failed-output.js';
 import { asNumber } from '../flags.js';

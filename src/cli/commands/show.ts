@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import type { Command } from 'commander';
 import { type AttemptInfo, existingJob, type JobInfo } from '../../inspect/job-info.js';
-import { errorLine } from '../../inspect/why/words.js';
+import { errorLine } from '../../inspect/words.js';
 import { formatDuration } from '../../job/duration.js';
 import type { StoredError } from '../../job/stored-error.js';
 import { type Cell, print, printJson, printTable, styled } from '../output.js';

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { JOB_STATES } from '../../inspect/job-info.js';
 import { describeLimit, type LimitInfo, limitsOf } from '../../inspect/limits.js';
 import { type Counts, type Stats, statsOf } from '../../inspect/stats.js';
-import { counted, figure } from '../../inspect/why/words.js';
+import { counted, figure } from '../../inspect/words.js';
 import { liveWorkers, type WorkerInfo } from '../../inspect/workers.js';
 import { type Cell, print, printJson, printTable } from '../output.js';
 import { inColourOf } from '../phrases.js';

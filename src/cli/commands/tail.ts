@@ -1,13 +1,10 @@
-import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import type { EventFilter, TailEvent } from '../../inspect/tail/events.js';
 import { followEvents } from '../../inspect/tail/follow.js';
 import { searchEvents } from '../../inspect/tail/search.js';
 import type { QueueCore } from '../../queue/core.js';
-import { asTime } from '../failed-flags.js';
-import { asNumber } from '../flags.js';
-import { printJson } from '../output.js';
-import { printable } from '../terminal.js';
+import { asNumber, asTime } from '../flags.js';
+import { printJson, printLine, remark } from '../output.js';
 import { withQueue } from '../with-queue.js';
 
 interface TailFlags extends Omit<EventFilter, 'operationKey'> {
@@ -40,7 +37,7 @@ export function addCommand(program: Command): void {
 async function tail(core: QueueCore, { json, follow, ...asked }: TailFlags): Promise<void> {
   const { since, until, limit, operation, ...rest } = asked;
   const filter = { ...rest, operationKey: operation };
-  const show = json ? printJson : printLine;
+  const show = json ? printJson : printEvent;
   const isSearch = Object.keys(asked).length > 0;
   const now = (await core.store()).now();
   if (isSearch) {
@@ -77,13 +74,6 @@ async function followUntilStopped(
   }
 }
 
-async function printLine({ at, name, id, worker, text }: TailEvent): Promise<void> {
-  const line = printable(`${at.toISOString()}  ${name} ${id}  ${text}${worker ? `  [${worker}]` : ''}`);
-  // The wait fails if a reader such as `head` has had enough.
-  if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain').catch(() => process.exit());
-}
-
-// Not on stdout, which a program may be reading.
-function remark(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
+function printEvent({ at, name, id, worker, text }: TailEvent): Promise<void> {
+  return printLine(`${at.toISOString()}  ${name} ${id}  ${text}${worker ? `  [${worker}]` : ''}`);
 }

@@ -9,7 +9,7 @@ import { Supervisor } from '../../supervisor/supervisor.js';
 import { checkWorkOptions, type WorkerRequest } from '../../worker/request.js';
 import { LONGEST_TIMER_MS } from '../../worker/timeouts.js';
 import { findConfig } from '../find-config.js';
-import { asDuration, asList, asNumber } from '../flags.js';
+import { asDuration, asDurations, asList, asNumber } from '../flags.js';
 import { launchOf } from '../work/launch.js';
 import type { OutputStyle } from '../work/output.js';
 
@@ -43,9 +43,7 @@ export function addCommand(program: Command): void {
     .option('--concurrency <count>', 'jobs at a time in each process (default: 10)', asNumber)
     .option('--processes <count>', 'worker processes (default: 1)', asNumber)
     .option('--tries <count>', 'for jobs that set none; 0 is unlimited', asNumber)
-    .option('--backoff <durations>', 'for jobs that set none: 10, or 10,30,2m', (text) =>
-      asList(text).map(asDuration),
-    )
+    .option('--backoff <durations>', 'for jobs that set none: 10, or 10,30,2m', asDurations)
     .option('--timeout <duration>', 'for jobs that set none; 0 is none', asDuration)
     .addOption(
       new Option('--once', 'take one job, and exit').conflicts(['processes', 'concurrency', 'maxJobs']),

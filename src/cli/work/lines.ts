@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { WHY_FAILED } from '../../inspect/why/words.js';
+import { WHY_FAILED } from '../../inspect/words.js';
 import type { LogLevel } from '../../job/context.js';
 import { formatDuration } from '../../job/duration.js';
 import type { Outcome } from '../../job/ledger.js';

@@ -2,7 +2,7 @@ import { formatDuration } from '../../job/duration.js';
 import type { QueueCore } from '../../queue/core.js';
 import { type Backlog, backlogsOf } from '../metrics/backlogs.js';
 import { failuresSince, readTotals, type Totals } from '../metrics/totals.js';
-import { counted, figure } from '../why/words.js';
+import { counted, figure } from '../words.js';
 import type { Breach } from './alert.js';
 import type { AlertLimits, AlertSettings } from './settings.js';
 

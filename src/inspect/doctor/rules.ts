@@ -4,8 +4,7 @@ import { formatDuration } from '../../job/duration.js';
 import type { CheckedJobOptions } from '../../job/options.js';
 import { type Level, type Rules, type RuleValues, resolveRules, triesBeside } from '../../job/rules.js';
 import { DEFAULT_QUEUE } from '../../queue/outgoing.js';
-import { workersServing } from '../why/waits.js';
-import type { WorkerInfo } from '../workers.js';
+import { type WorkerInfo, workersServing } from '../workers.js';
 
 export interface RuleRow {
   rule: string;
@@ -97,7 +96,7 @@ function levelOf(
   return job[option] !== undefined ? 'job' : defaults[option] !== undefined ? 'defaults' : undefined;
 }
 
-export function describeBackoff(rule: BackoffRule): string {
+function describeBackoff(rule: BackoffRule): string {
   if (typeof rule === 'function') return 'a function';
   if (Array.isArray(rule)) return rule.map(formatDuration).join(', ');
   const range = `from ${formatDuration(rule.exponential)} to ${formatDuration(rule.max)}`;

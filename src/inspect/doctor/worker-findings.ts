@@ -3,9 +3,8 @@ import { formatDuration } from '../../job/duration.js';
 import type { QueueCore } from '../../queue/core.js';
 import type { StoreFinding as Finding } from '../../store/store.js';
 import { digestOf } from '../../worker/identity.js';
-import { workersServing } from '../why/waits.js';
-import { counted, listed } from '../why/words.js';
-import type { WorkerInfo } from '../workers.js';
+import { counted, listed } from '../words.js';
+import { type WorkerInfo, workersServing } from '../workers.js';
 import type { Effective } from './rules.js';
 
 const TOLERATED_SKEW_MS = 2000;

@@ -19,7 +19,7 @@ import { LEVELS } from '../../job/rules.js';
 const text = textMatching(/^/, 'Use text.');
 const count = wholeNumber(0);
 const time = wholeNumber(-8.64e15, 8.64e15);
-export const gateKey = textMatching(/^[!-~]{1,190}$/, 'Leave it as it was exported.');
+const gateKey = textMatching(/^[!-~]{1,190}$/, 'Leave it as it was exported.');
 
 /** An object whose named fields pass their checks. It comes back as it is, with any other fields. */
 function fields<T>(needed: Checks, optional: Checks = {}): Check<T> {

@@ -2,8 +2,8 @@ import { type JobRecord, openRecord } from '../../job/record.js';
 import { PRIORITY_STEP } from '../../job/transition.js';
 import type { QueueCore } from '../../queue/core.js';
 import type { Scan, Store } from '../../store/store.js';
-import type { WorkerProfile } from '../../worker/identity.js';
 import { type QueueStats, statsOf } from '../stats.js';
+import { workersByQueue } from '../workers.js';
 import { dueAtOf } from './timing.js';
 import { paceOf, readTotals, type Totals } from './totals.js';
 
@@ -59,15 +59,4 @@ async function longestDueSince(store: Store, queue: string, now: number): Promis
     [job] = await first({ state: 'waiting', min: (Math.floor(rank / PRIORITY_STEP) + 1) * PRIORITY_STEP });
   }
   return Math.min(...dueTimes);
-}
-
-export async function workersByQueue(store: Store): Promise<Map<string, number>> {
-  const counts = new Map<string, number>();
-  for (const { retired, expiresAt, info } of await store.workers()) {
-    // The test kit's worker has no profile.
-    if (retired || expiresAt <= store.now() || info === '') continue;
-    for (const { name } of (JSON.parse(info) as WorkerProfile).queues)
-      counts.set(name, (counts.get(name) ?? 0) + 1);
-  }
-  return counts;
 }

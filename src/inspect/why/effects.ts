@@ -1,6 +1,6 @@
 import type { EffectInfo } from '../../effects/records.js';
 import type { Verdict } from './explanation.js';
-import { times, utc } from './words.js';
+import { times, utc } from '../words.js';
 
 /** Only what is on record: of anything else that a handler did, nothing is claimed. */
 export function effectVerdicts(effects: readonly EffectInfo[], hasRepeated: boolean): Verdict[] {

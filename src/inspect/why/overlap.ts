@@ -5,7 +5,7 @@ import { type LateRuns, lateRunsOf } from '../../worker/late-runs.js';
 import { attemptsOf } from '../attempts.js';
 import type { AttemptInfo } from '../job-info.js';
 import type { Verdict } from './explanation.js';
-import { utc } from './words.js';
+import { utc } from '../words.js';
 
 /** Whether each attempt that lost its lease ran beside the next. Its own end is only when it was recovered. */
 export async function overlapVerdicts(store: Store, job: JobRecord, of: string): Promise<Verdict[]> {

@@ -4,7 +4,7 @@ import type { JobRecord } from '../../job/record.js';
 import { REPLAYS_KEPT } from '../../job/replay.js';
 import { attemptsOf } from '../attempts.js';
 import type { Repeating, Verdict } from './explanation.js';
-import { brief, listed, times, utc, WHY_FAILED } from './words.js';
+import { brief, listed, times, utc, WHY_FAILED } from '../words.js';
 
 const GUARD = 'Guard what must happen once with job.once or job.effect.';
 
@@ -42,7 +42,7 @@ const REPEATS: Record<Repeating, { what: string; advice: string }> = {
 };
 
 /** The kept attempts whose own outcome, and not a replay, led to another run. */
-export function repeatedAttempts(job: JobRecord): AttemptRecord[] {
+function repeatedAttempts(job: JobRecord): AttemptRecord[] {
   const { attempts = [], replays = [] } = job.ledger;
   const last = runsOf(job);
   // Before the oldest replay that is kept, any attempt may have been followed by one that is not.

@@ -7,7 +7,7 @@ import type { Store, StoredJob } from '../../store/store.js';
 import { wholeJobs } from '../failed/copies.js';
 import type { Verdict } from './explanation.js';
 import { searchTwins, type TwinSearch } from './twins.js';
-import { counted } from './words.js';
+import { counted } from '../words.js';
 
 const MOST_JOBS = 50;
 

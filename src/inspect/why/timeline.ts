@@ -5,7 +5,7 @@ import { isFinished, type JobRecord } from '../../job/record.js';
 import { attemptsOf } from '../attempts.js';
 import type { AttemptInfo } from '../job-info.js';
 import type { TimelineEntry } from './explanation.js';
-import { brief, utc, WHY_FAILED } from './words.js';
+import { brief, utc, WHY_FAILED } from '../words.js';
 
 /** The entries of one millisecond stay in the order of their job's story. */
 export function oldestFirst<Entry extends TimelineEntry>(entries: Entry[]): Entry[] {

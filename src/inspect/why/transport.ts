@@ -1,7 +1,7 @@
 import type { JobRecord } from '../../job/record.js';
 import type { RepeatedDelivery } from '../../sqs/deliveries.js';
 import type { TimelineEntry, Verdict } from './explanation.js';
-import { times } from './words.js';
+import { times } from '../words.js';
 
 export function deliveryVerdicts(
   { envelope }: JobRecord,

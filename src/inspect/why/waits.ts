@@ -4,10 +4,10 @@ import { lastAttempt } from '../../job/ledger.js';
 import { isFinished, type JobRecord } from '../../job/record.js';
 import type { QueueCore } from '../../queue/core.js';
 import { hookNameOf } from '../../queue/registry.js';
-import { waitsFor } from '../waiting.js';
-import { liveWorkers, type WorkerInfo } from '../workers.js';
+import { liveWorkers, type WorkerInfo, workersServing } from '../workers.js';
 import type { Verdict } from './explanation.js';
-import { counted, utc } from './words.js';
+import { counted, utc } from '../words.js';
+import { waitsFor } from './limits.js';
 
 type Wait = Omit<Verdict, 'about'>;
 
@@ -39,10 +39,6 @@ export async function waitVerdicts(
     }),
   );
   return waits.flat().flatMap((wait) => (wait ? [{ about: 'waiting' as const, ...wait }] : []));
-}
-
-export function workersServing(workers: readonly WorkerInfo[], queue: string): WorkerInfo[] {
-  return workers.filter((worker) => worker.queues.some(({ name }) => name === queue));
 }
 
 function forRecovery({ stored }: JobRecord, it: string, { workers }: Scene): Wait | undefined {

@@ -13,7 +13,7 @@ import { subjectOf } from './subject.js';
 import { effectEntries, oldestFirst, storyOf } from './timeline.js';
 import { deliveryEntries, deliveryVerdicts } from './transport.js';
 import { waitVerdicts } from './waits.js';
-import { brief, times, WHY_FAILED } from './words.js';
+import { brief, times, WHY_FAILED } from '../words.js';
 
 const NOT_REASONS: readonly Verdict['about'][] = ['state', 'waiting', 'effect', 'unknown'];
 

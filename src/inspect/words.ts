@@ -1,5 +1,5 @@
-import type { Cause } from '../../job/ledger.js';
-import type { StoredError } from '../../job/stored-error.js';
+import type { Cause } from '../job/ledger.js';
+import type { StoredError } from '../job/stored-error.js';
 
 const LISTED_AT_MOST = 5;
 const LONGEST_MESSAGE = 200;
@@ -41,7 +41,10 @@ export function listed(items: readonly (string | number)[]): string {
 }
 
 export function errorLine({ name, message }: StoredError, longest: number): string {
-  const text = name === 'Error' ? message : `${name}: ${message}`;
+  return shortened(name === 'Error' ? message : `${name}: ${message}`, longest);
+}
+
+export function shortened(text: string, longest: number): string {
   return text.length > longest ? `${text.slice(0, longest - 1).toWellFormed()}…` : text;
 }
 

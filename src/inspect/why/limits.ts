@@ -1,8 +1,8 @@
-import type { LimitState } from '../gates/limits/limit.js';
-import { isFinished, type JobRecord } from '../job/record.js';
-import type { Store } from '../store/store.js';
-import { statesOf } from './gates.js';
-import { describeLimit, limitInfoOf } from './limits.js';
+import type { LimitState } from '../../gates/limits/limit.js';
+import { isFinished, type JobRecord } from '../../job/record.js';
+import type { Store } from '../../store/store.js';
+import { statesOf } from '../gates.js';
+import { describeLimit, limitInfoOf } from '../limits.js';
 
 /** A sentence for a job that a limit holds back, and otherwise nothing. */
 export async function waitsFor(
