@@ -1,12 +1,9 @@
-import { DoggedError } from '../errors.js';
 import { isEncrypted } from '../job/codec.js';
 import { type Cause, lastError, type Outcome } from '../job/ledger.js';
-import { jobId } from '../job/options.js';
 import { deadlineOf, isFinished, type JobRecord, openRecord, payloadTextOf } from '../job/record.js';
 import type { StoredError } from '../job/stored-error.js';
 import type { QueueCore } from '../queue/core.js';
 import type { StoredJob } from '../store/store.js';
-
 import { attemptsOf } from './attempts.js';
 import { wholeJobs } from './failed/copies.js';
 
@@ -45,6 +42,9 @@ export interface JobInfo {
   operationKey: string | undefined;
   priority: number;
   tags: string[];
+  /** The batch that it is a member of, and the chain that it is a link of. */
+  batchId: string | undefined;
+  chainId: string | undefined;
   cause: Cause | undefined;
   /** The last error, unless the job has since completed. */
   error: StoredError | undefined;
@@ -58,24 +58,20 @@ export interface JobInfo {
 }
 
 export async function getJob(core: QueueCore, id: string): Promise<JobInfo | undefined> {
+  const job = await recordOf(core, id);
+  return job && infoOf(core, job);
+}
+
+/** Whole, even if it has been moved to the store for failed jobs. */
+export async function recordOf(core: QueueCore, id: string): Promise<JobRecord | undefined> {
   const [stored] = await (await core.store()).get([id]);
-  return stored && stored.state !== 'forgotten' ? wholeInfoOf(core, openRecord(stored)) : undefined;
+  if (!stored || stored.state === 'forgotten') return undefined;
+  return (await wholeJobs(core, [openRecord(stored)]))[0];
 }
 
 /** A failed job's payload and history may be in the store for failed jobs. */
 export async function wholeInfoOf(core: QueueCore, job: JobRecord): Promise<JobInfo> {
   return infoOf(core, (await wholeJobs(core, [job]))[0] as JobRecord);
-}
-
-/** For an id that a person gave. */
-export async function existingJob(core: QueueCore, id: string): Promise<JobInfo> {
-  const job = await getJob(core, jobId(id, 'The id'));
-  if (job) return job;
-  throw new DoggedError(
-    'job_not_found',
-    `There is no job with the id ${JSON.stringify(id)}. Check the id: a job that ended long ago may have been pruned.` +
-      (core.config.sqs ? ' It may also still be in SQS.' : ''),
-  );
 }
 
 /** To users, a job that is parked or has fallen due is waiting. */
@@ -101,6 +97,8 @@ export function infoOf(core: QueueCore, job: JobRecord): JobInfo {
     operationKey: envelope.operationKey,
     priority: envelope.priority ?? 0,
     tags: envelope.tags ?? [],
+    batchId: envelope.batch,
+    chainId: envelope.chain?.id,
     cause: ledger.cause,
     error: state === 'completed' ? undefined : lastError(ledger),
     attempts: attemptsOf(job),

@@ -100,3 +100,11 @@ test("it makes the store for failed jobs, and leaves the journal mode of the app
   onTestFinished(() => void shop.close());
   expect(shop.pragma('journal_mode', { simple: true })).toBe('delete');
 });
+
+test('--sql says that the store for failed jobs needs statements too, and --failed prints them', async () => {
+  const project = projectOn({ url: 'redis://127.0.0.1', failed: { url: 'sqlite:failed.db' } });
+  expect((await project.run('migrate', '--sql')).stderr).toContain('--sql --failed');
+  const file = join(project.folder, 'failed.db');
+  new Database(file).exec((await project.run('migrate', '--sql', '--failed')).stdout).close();
+  expect((await realQueue({ url: `sqlite:${file}`, migrate: false }).queue.stats()).total.failed).toBe(0);
+});

@@ -68,7 +68,7 @@ test("show gives the payload, the attempts and the error with its cause, and use
   for (const { stdout } of outputs) expect(stdout.replaceAll('\n', '')).not.toMatch(/\p{Cc}|\u202e/u);
   expect(await app.run('show', 'gone')).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining('no job with the id "gone"'),
+    stderr: expect.stringContaining('no job, chain or batch with the id "gone"'),
   });
 });
 

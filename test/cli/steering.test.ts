@@ -65,3 +65,19 @@ test("pause and resume take the config's default queue, and Laravel's spellings"
   expect((await app.run('queue:continue', 'main')).stdout).toBe('Resumed the queue "main".\n');
   expect((await app.queue.stats()).queues).toEqual([]);
 });
+
+test('show, why and cancel know the id of a chain and of a batch', async () => {
+  const app = appWith(NO_JOBS);
+  await app.queue.chain([hold.with(1), hold.with(2)], { id: 'flow' });
+  await app.queue.batch([], { id: 'none' });
+  const runs = ['show flow', 'show none --json', 'why none', 'cancel none'].map((line) =>
+    app.run(...line.split(' ')),
+  );
+  const [chain, batch, why, refused] = await Promise.all(runs);
+  expect(chain.stdout).toMatch(/State +running\nLink +1 of 2: the job "hold"/);
+  expect(JSON.parse(batch.stdout)).toMatchObject({ id: 'none', state: 'completed' });
+  expect(why).toMatchObject({ code: 0, stdout: 'The batch none is completed, with 0 members.\n' });
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('batches none --cancel') });
+  expect((await app.run('cancel', 'flow')).code).toBe(0);
+  expect(await app.queue.list()).toMatchObject([{ chainId: 'flow', state: 'cancelled' }]);
+});

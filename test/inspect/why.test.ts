@@ -278,3 +278,36 @@ test('neither the ticks of a schedule nor debounced dispatches count as dispatch
     summary: expect.stringContaining('The schedule "tick" (every 1m)'),
   });
 });
+
+test('a chain is explained by the link that it has come to, and a batch by one of its members', async () => {
+  const fails = firstDoes(boom, { tries: 1 });
+  const { queue, drain } = clockedQueue({ jobs: [plain, fails] });
+  const members = [fails.with(undefined, { id: 'bad' }), plain.with(1)];
+  await queue.chain([plain.with(0), { batch: members, name: 'both' }, plain.with(2)], { id: 'flow' });
+  expect((await queue.why('flow')).summary).toMatch(
+    /^The chain flow is running at link 1 of 3: the job "plain".*no worker serves/s,
+  );
+
+  await drain();
+  const { current } = (await queue.chains.get('flow'))!;
+  const ofBatch = await queue.why(current.id);
+  expect(ofBatch.jobs).toMatchObject([{ id: 'bad', state: 'failed' }]);
+  expect(ofBatch.summary).toMatch(
+    /has failed, with 2 members: 1 completed and 1 failed.*retry --batch.*boom/s,
+  );
+  expect((await queue.why('flow')).verdicts).toMatchObject([
+    { text: `The chain flow has failed at link 2 of 3: the batch "both" (${current.id}).` },
+    ...ofBatch.verdicts,
+  ]);
+
+  await queue.failed.retry('bad');
+  await drain();
+  expect((await queue.why('flow')).summary).toBe('The chain flow has completed its 3 links.');
+});
+
+test('a handler may ask why under the test kit, whose worker has no profile', async () => {
+  const asks = defineJob({ name: 'asks', handle: async (_, job) => void (await queue.why(job.id)) });
+  const { queue, drain } = clockedQueue({ jobs: [asks] }, undefined, { rethrow: true });
+  await queue.dispatch(asks);
+  await expect(drain()).resolves.toBeUndefined();
+});

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { makeMarkerTable } from '../../effects/marker-setup.js';
 import { MarkerTable } from '../../effects/markers.js';
 import { DoggedError } from '../../errors.js';
@@ -10,7 +10,7 @@ import { driverFor, openStore } from '../../store/open.js';
 import { displayUrl } from '../../store/settings.js';
 import type { SqlDialect } from '../../store/sql/connection.js';
 import type { StoreSettings } from '../../store/store.js';
-import { print } from '../output.js';
+import { print, remark } from '../output.js';
 import { withQueue } from '../with-queue.js';
 
 type Database = StoreSettings & { kind: SqlDialect };
@@ -23,8 +23,16 @@ export function addCommand(program: Command): void {
     .description("make the queue's tables, and the table of job.once's markers")
     .option('--markers <url>', "the database that job.once's transactions are on (default: the queue's)")
     .option('--sql', "connect to nothing, and print the statements: with --markers, only that database's")
-    .action((options: { markers?: string; sql?: boolean }, command: Command) =>
+    .addOption(
+      new Option('--failed', 'with --sql: only the statements for the store at failed.url').conflicts(
+        'markers',
+      ),
+    )
+    .action((options: { markers?: string; sql?: boolean; failed?: boolean }, command: Command) =>
       withQueue(command, async ({ core, file }) => {
+        if (options.failed && !options.sql)
+          command.error('--failed needs --sql. Without both, the store at failed.url is made too.');
+        if (options.failed) return printForFailedJobs(core);
         const other =
           options.markers === undefined
             ? undefined
@@ -55,10 +63,29 @@ async function makeStore(what: string, settings: StoreSettings): Promise<void> {
 }
 
 async function printStatements(core: QueueCore, other: Database | undefined): Promise<void> {
+  const second = secondStoreSettings(core);
+  if (!other && second && isDatabase(second))
+    remark(
+      'The store at failed.url needs tables too. "dogged migrate --sql --failed" prints their statements.',
+    );
   const database = other ?? core.storeSettings();
   if (!isDatabase(database)) return print(`-- ${NO_TABLES}`);
-  const ofQueue = other ? [] : ((await driverFor(database.kind)).schema?.(database) ?? []);
-  const statements = [...ofQueue, new MarkerTable(database.kind, database.namespace).schema];
+  const ofQueue = other ? [] : await schemaOf(database);
+  printScript([...ofQueue, new MarkerTable(database.kind, database.namespace).schema]);
+}
+
+async function printForFailedJobs(core: QueueCore): Promise<void> {
+  const second = secondStoreSettings(core);
+  if (!second) throw new DoggedError('invalid_option', 'The config has no failed.url. Leave --failed out.');
+  if (isDatabase(second)) printScript(await schemaOf(second));
+  else print('-- The store at failed.url is on Redis, and has no tables.');
+}
+
+async function schemaOf(database: Database): Promise<readonly string[]> {
+  return (await driverFor(database.kind)).schema?.(database) ?? [];
+}
+
+function printScript(statements: readonly string[]): void {
   process.stdout.write(statements.map((statement) => `${statement};\n`).join('\n'));
 }
 

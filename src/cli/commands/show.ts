@@ -1,6 +1,10 @@
 import { inspect } from 'node:util';
 import type { Command } from 'commander';
-import { type AttemptInfo, existingJob, type JobInfo } from '../../inspect/job-info.js';
+import type { BatchInfo } from '../../inspect/batches.js';
+import { findById, unknownId } from '../../inspect/by-id.js';
+import type { ChainInfo } from '../../inspect/chains.js';
+import type { AttemptInfo, JobInfo } from '../../inspect/job-info.js';
+import { describeLink, describeMembers } from '../../inspect/why/composition.js';
 import { errorLine } from '../../inspect/words.js';
 import { formatDuration } from '../../job/duration.js';
 import type { StoredError } from '../../job/stored-error.js';
@@ -11,21 +15,56 @@ import { withQueue } from '../with-queue.js';
 export function addCommand(program: Command): void {
   program
     .command('show')
-    .description('show one job, with its payload, its attempts and its last error')
-    .argument('<id>', "the job's id")
+    .description('show one job, with its payload, its attempts and its last error; or a chain or a batch')
+    .argument('<id>', 'the id of a job, a chain or a batch')
     .option('--json', 'print JSON')
     .action((id: string, { json }: { json?: boolean }, command: Command) =>
       withQueue(command, async ({ core }) => {
-        const job = await existingJob(core, id);
-        if (json) await printJson(job);
-        else printJob(job, core.now());
+        const found = await findById(core, id);
+        if (!found) throw unknownId(core, id);
+        if (json) await printJson(Object.values(found)[0]);
+        else if ('job' in found) printJob(found.job, core.now());
+        else if ('chain' in found) printChain(found.chain, core.now());
+        else printBatch(found.batch, core.now());
       }),
     );
 }
 
+function printFacts(facts: Record<string, Cell | Date>, now: number): void {
+  const rows = Object.entries(facts)
+    .filter(([, value]) => value)
+    .map(([text, value]): Cell[] => [
+      { text, style: 'bold' },
+      value instanceof Date ? `${value.toISOString()} (${fromNow(value, now)})` : value,
+    ]);
+  printTable([], rows);
+}
+
+function printChain(chain: ChainInfo, now: number): void {
+  const { id, state, createdAt, endedAt } = chain;
+  printFacts(
+    { Chain: id, State: inColourOf(state), Link: describeLink(chain), Begun: createdAt, Ended: endedAt },
+    now,
+  );
+}
+
+function printBatch(batch: BatchInfo, now: number): void {
+  const { id, name, state, chainId, createdAt, finishedAt } = batch;
+  const facts = {
+    Batch: id,
+    Name: name,
+    State: inColourOf(state === 'adding' ? 'running' : state, state),
+    Holds: describeMembers(batch),
+    Duplicates: batch.duplicates,
+    Chain: chainId,
+    Begun: createdAt,
+    Ended: finishedAt,
+  };
+  printFacts(facts, now);
+}
+
 function printJob(job: JobInfo, now: number): void {
-  const time = (date: Date | undefined): Cell => date && `${date.toISOString()} (${fromNow(date, now)})`;
-  const facts = Object.entries<Cell>({
+  const facts = {
     Job: job.name,
     Id: job.id,
     State: inColourOf(job.state, job.cause ? `${job.state} (cause: ${job.cause})` : job.state),
@@ -33,15 +72,14 @@ function printJob(job: JobInfo, now: number): void {
     Priority: job.priority,
     Operation: job.operationKey,
     Tags: job.tags.join(', '),
-    Dispatched: time(job.dispatchedAt),
-    Due: time(job.dueAt),
-    Deadline: time(job.deadline),
-    Ended: time(job.finishedAt),
-  });
-  printTable(
-    [],
-    facts.filter(([, value]) => value).map(([text, value]) => [{ text, style: 'bold' }, value]),
-  );
+    Batch: job.batchId,
+    Chain: job.chainId,
+    Dispatched: job.dispatchedAt,
+    Due: job.dueAt,
+    Deadline: job.deadline,
+    Ended: job.finishedAt,
+  };
+  printFacts(facts, now);
 
   if (job.encrypted && job.payload === undefined)
     printSection('Payload', 'Encrypted with a key that the config lacks.');

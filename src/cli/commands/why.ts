@@ -7,7 +7,7 @@ import { withQueue } from '../with-queue.js';
 export function addCommand(program: Command): void {
   program
     .command('why')
-    .description('say why a job ran more than once, or what it waits for')
+    .description('say why a job ran more than once, or what a job, a chain or a batch waits for')
     .argument('<id-or-operation-key>')
     .option('--json', 'print what queue.why gives')
     .action((idOrKey: string, { json }: { json?: boolean }, command: Command) =>
@@ -15,7 +15,9 @@ export function addCommand(program: Command): void {
         const explanation = await queue.why(idOrKey);
         if (json) await printJson(explanation);
         else printExplanation(explanation);
-        if (explanation.jobs.length === 0) process.exitCode = 1;
+        const isFound =
+          explanation.jobs.length > 0 || explanation.verdicts.some(({ about }) => about === 'state');
+        if (!isFound) process.exitCode = 1;
       }),
     );
 }

@@ -1,12 +1,11 @@
 import { inspect } from 'node:util';
 import { type EffectInfo, effectsOf } from '../../effects/records.js';
-import { wholeJobs } from '../../inspect/failed/copies.js';
-import { infoOf, type JobInfo } from '../../inspect/job-info.js';
+import { infoOf, type JobInfo, recordOf } from '../../inspect/job-info.js';
 import type { Explanation } from '../../inspect/why/explanation.js';
 import { show } from '../../job/checks.js';
 import { isEncrypted } from '../../job/codec.js';
 import { decodeValue } from '../../job/encoding.js';
-import { type JobRecord, openRecord, payloadTextOf } from '../../job/record.js';
+import { payloadTextOf } from '../../job/record.js';
 import type { Reading } from '../readings.js';
 import { Refusal } from '../refusal.js';
 import type { Site } from '../site.js';
@@ -24,19 +23,11 @@ export interface JobDetail {
   progress: Shown | undefined;
   effects: EffectInfo[];
   why: Reading<Explanation>;
-  batch: string | undefined;
-}
-
-export async function recordOf({ core }: Site, id: string): Promise<JobRecord | undefined> {
-  const [stored] = await (await core.store()).get([id]);
-  return stored && stored.state !== 'forgotten'
-    ? (await wholeJobs(core, [openRecord(stored)]))[0]
-    : undefined;
 }
 
 export async function jobDetail(site: Site, query: Query): Promise<JobDetail> {
   const id = idIn(query);
-  const record = await recordOf(site, id);
+  const record = await recordOf(site.core, id);
   if (!record) throw new Refusal(404, `There is no job ${show(id)}. It may have been forgotten, or pruned.`);
   // These three have been decrypted, so they stay here.
   const { payload, result, progress, ...job } = infoOf(site.core, record);
@@ -49,7 +40,6 @@ export async function jobDetail(site: Site, query: Query): Promise<JobDetail> {
     why: await site.readings.get(`why ${job.state} ${record.stored.revision} ${id}`, () =>
       site.queue.why(id),
     ),
-    batch: record.envelope.batch,
   };
 }
 

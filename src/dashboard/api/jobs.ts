@@ -1,6 +1,6 @@
 import { isCleared } from '../../inspect/clear.js';
 import { rangeOf } from '../../inspect/failed/filter.js';
-import { type JobState, stateOf } from '../../inspect/job-info.js';
+import { type JobState, recordOf, stateOf } from '../../inspect/job-info.js';
 import { oneOf, required } from '../../job/checks.js';
 import { durationOrDate } from '../../job/duration.js';
 import { lastAttempt, lastError } from '../../job/ledger.js';
@@ -9,7 +9,6 @@ import type { JobRecord } from '../../job/record.js';
 import { cancelUnclaimed } from '../../queue/steer.js';
 import type { Progress } from '../progress.js';
 import type { Site } from '../site.js';
-import { recordOf } from './job.js';
 import { checkQuery, type Query, time, yesOrNo } from './query.js';
 import { type Found, place, SEARCH_QUERY, search, searchAll } from './search.js';
 
@@ -45,7 +44,7 @@ export async function jobList(site: Site, query: Query): Promise<JobList> {
 }
 
 async function withId(site: Site, id: string): Promise<Found> {
-  const job = await recordOf(site, id);
+  const job = await recordOf(site.core, id);
   return { jobs: job ? [job] : [], read: 1, next: undefined };
 }
 

@@ -46,12 +46,16 @@ export async function subjectOf(core: QueueCore, idOrKey: string): Promise<Subje
 
 /** For text that may be something else than an id, such as no store need accept. */
 export async function jobWithId(store: Store, text: string): Promise<StoredJob | undefined> {
+  return mayBeId(text) ? (await store.get([text]))[0] : undefined;
+}
+
+export function mayBeId(text: string): boolean {
   try {
     jobId(text, 'The id');
+    return true;
   } catch {
-    return undefined;
+    return false;
   }
-  return (await store.get([text]))[0];
 }
 
 async function operationOf(core: QueueCore, key: string): Promise<Subject> {

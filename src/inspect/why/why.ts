@@ -4,21 +4,41 @@ import type { JobRecord } from '../../job/record.js';
 import type { QueueCore } from '../../queue/core.js';
 import { deliveriesOf } from '../../sqs/deliveries.js';
 import type { Store } from '../../store/store.js';
+import { compositionWithId } from '../by-id.js';
 import { stateOf } from '../job-info.js';
+import { brief, times, WHY_FAILED } from '../words.js';
+import { standingOf } from './composition.js';
 import { effectVerdicts } from './effects.js';
 import type { Explanation, Reason, TimelineEntry, Verdict } from './explanation.js';
 import { overlapVerdicts } from './overlap.js';
 import { dispatchVerdicts, repeatVerdicts, runsOf } from './repeats.js';
-import { subjectOf } from './subject.js';
+import { mayBeId, subjectOf } from './subject.js';
 import { effectEntries, oldestFirst, storyOf } from './timeline.js';
 import { deliveryEntries, deliveryVerdicts } from './transport.js';
 import { waitVerdicts } from './waits.js';
-import { brief, times, WHY_FAILED } from '../words.js';
 
 const NOT_REASONS: readonly Verdict['about'][] = ['state', 'waiting', 'effect', 'unknown'];
 
-/** Says why a job, or the jobs of an operation, ran as often as they did. It claims only what is on record. */
+/**
+ * Says why a job, or the jobs of an operation, ran as often as they did, or where a chain or a batch stands.
+ * It claims only what is on record.
+ */
 export async function explain(core: QueueCore, idOrKey: string): Promise<Explanation> {
+  const ofJobs = await explainJobs(core, idOrKey);
+  const composition =
+    ofJobs.jobs.length === 0 && mayBeId(idOrKey) && (await compositionWithId(core, idOrKey));
+  if (!composition) return ofJobs;
+  const standing = await standingOf(core, composition);
+  const ofJob = standing.jobId === undefined ? undefined : await explainJobs(core, standing.jobId);
+  const verdicts = [...standing.verdicts, ...(ofJob?.verdicts ?? [])];
+  return { reasons: [], timeline: [], jobs: [], ...ofJob, summary: summaryOf(verdicts), verdicts };
+}
+
+function summaryOf(verdicts: readonly Verdict[]): string {
+  return verdicts.map(({ text, advice }) => (advice ? `${text} ${advice}` : text)).join('\n');
+}
+
+async function explainJobs(core: QueueCore, idOrKey: string): Promise<Explanation> {
   const store = await core.store();
   const { jobs, hooks, limits } = await subjectOf(core, idOrKey);
   const areSeveral = jobs.length > 1;
@@ -38,7 +58,7 @@ export async function explain(core: QueueCore, idOrKey: string): Promise<Explana
   ]);
   return {
     reasons,
-    summary: verdicts.map(({ text, advice }) => (advice ? `${text} ${advice}` : text)).join('\n'),
+    summary: summaryOf(verdicts),
     timeline: oldestFirst([
       ...records.flatMap((each) => each.entries),
       ...hooks.flatMap(storyOf),

@@ -28,7 +28,7 @@ export function JobPage({ filters: { id = '' } }: { filters: Filters }): VNode {
         </Empty>
       ) : (
         <Loaded from={loading}>
-          {({ job, payload, result, progress, effects, why, batch }) => (
+          {({ job, payload, result, progress, effects, why }) => (
             <>
               <Heading
                 title={
@@ -57,7 +57,7 @@ export function JobPage({ filters: { id = '' } }: { filters: Filters }): VNode {
                   {effects.length > 0 && <Effects effects={effects} />}
                 </div>
                 <div class="stack">
-                  <Facts job={job} batch={batch} />
+                  <Facts job={job} />
                   <Value title="Progress" shown={progress} />
                   <Value title="Payload" shown={payload} />
                   <Value title="Result" shown={result} />
@@ -72,7 +72,7 @@ export function JobPage({ filters: { id = '' } }: { filters: Filters }): VNode {
   );
 }
 
-function Facts({ job, batch }: Pick<Data<'job'>, 'job' | 'batch'>): VNode {
+function Facts({ job }: { job: Job }): VNode {
   const link = (name: string, value: string | undefined): ComponentChildren =>
     value && (
       <a key={value} href={href('jobs', { [name]: value })}>
@@ -89,7 +89,7 @@ function Facts({ job, batch }: Pick<Data<'job'>, 'job' | 'batch'>): VNode {
   const facts = {
     Queue: link('queue', job.queue),
     Operation: link('operationKey', job.operationKey),
-    Batch: link('batch', batch),
+    Batch: link('batch', job.batchId),
     Tags: job.tags.length > 0 && job.tags.map((tag) => link('tag', tag)),
     Priority: job.priority,
     Cause: job.cause && words(job.cause),
