@@ -306,7 +306,12 @@ test('a chain is explained by the link that it has come to, and a batch by one o
 });
 
 test('a handler may ask why under the test kit, whose worker has no profile', async () => {
-  const asks = defineJob({ name: 'asks', handle: async (_, job) => void (await queue.why(job.id)) });
+  const asks = defineJob({
+    name: 'asks',
+    async handle(_, job) {
+      await queue.why(job.id);
+    },
+  });
   const { queue, drain } = clockedQueue({ jobs: [asks] }, undefined, { rethrow: true });
   await queue.dispatch(asks);
   await expect(drain()).resolves.toBeUndefined();

@@ -23,7 +23,7 @@ export const greet = defineJob({
   name: 'greet',
   tries: 3,
   backoff: ['1s', '10s'],
-  timeout: '30s',
+  timeout: '20s',
   async handle({ name }: { name: string }, job) {
     job.log.info(\`Hello, \${name}!\`);
   },
