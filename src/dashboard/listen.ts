@@ -8,7 +8,7 @@ import { invalid, wholeNumber } from '../job/checks.js';
 import type { Queue } from '../queue/queue.js';
 import { SAFE_HEADERS } from './document.js';
 import { createNodeHandler } from './index.js';
-import type { Access } from './options.js';
+import { type Access, origin } from './options.js';
 import { isLoopback } from './same-site.js';
 
 const SHORTEST_PASSWORD = 12;
@@ -35,13 +35,12 @@ export async function listen(queue: Queue, options: ListenOptions): Promise<List
   if (!name)
     throw invalid('--host', host, 'which is no address. Write 127.0.0.1, 0.0.0.0 or a name, with no port.');
   checkPassword(name, password);
+  for (const each of origins) origin(each, '--origin');
 
   const token = randomBytes(24).toString('base64url');
   const authorize = password ? byPassword(password) : byToken(token);
   const ownNames = isLoopback(name) ? [] : [name, ...namesOfMachine()];
   const server = createServer();
-  // Checked before anything listens.
-  createNodeHandler(queue, { authorize, origins, readOnly });
   await once(server.listen(wantedPort, name.replace(/^\[|\]$/g, '')), 'listening').catch((cause: unknown) => {
     const message = `The dashboard cannot listen on ${name}:${wantedPort} (${messageOf(cause)}). Choose another --port or --host.`;
     throw new DoggedError('invalid_option', message, { cause });

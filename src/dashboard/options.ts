@@ -22,7 +22,7 @@ export interface Settings<Incoming> {
   readOnly: boolean;
 }
 
-const origin: Check<URL> = (value, subject) => {
+export const origin: Check<URL> = (value, subject) => {
   const url = typeof value === 'string' ? URL.parse(value) : null;
   if (url && /^https?:$/.test(url.protocol) && url.href === `${url.origin}/` && !url.host.includes('*'))
     return url;

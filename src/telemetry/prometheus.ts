@@ -43,7 +43,7 @@ export async function prometheusText(health: Health, core: QueueCore | undefined
 
 async function storeMetrics(core: QueueCore): Promise<Metric[]> {
   const totals = await readTotals(await core.store());
-  const backlogs = await backlogsOf(core, totals);
+  const backlogs = await backlogsOf(core, { totals });
   const names = new Set([...totals.keys(), ...backlogs.map(({ name }) => name)]);
   const shown = new Set([...names].sort().slice(0, MOST_QUEUES));
   const labelOf = (name: string): string => (shown.has(name) ? name : OTHER_QUEUES);

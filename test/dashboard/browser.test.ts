@@ -4,6 +4,7 @@ import { defineJob } from '../../src/index.js';
 import { appWith } from '../support/project.js';
 import { clockedQueue, realQueue } from '../support/queues.js';
 import { findBinary } from '../support/server-process.js';
+import { sqsQueue } from '../support/sqs-queue.js';
 import { createNodeHandler, linkOf, serve } from './site.js';
 
 const executablePath = findBinary('chromium');
@@ -101,6 +102,23 @@ describe.runIf(executablePath)('in Chromium', () => {
       expect(await page.getByRole('button', { name: /Replay|Forget|Pause|Cancel/ }).count()).toBe(0);
     }
     expect(complaints).toEqual([]);
+  });
+
+  test("a count that includes SQS's is marked as approximate, and has no oldest wait", async () => {
+    const { queue, producer } = await sqsQueue({});
+    await producer.dispatchMany(defineJob<number>({ name: 'mail' }), [1, 2, 3]);
+    const { page, shows } = await open(await mounted(queue));
+    await shows('~ includes SQS');
+    const cell = (label: string) => page.locator(`td[data-label="${label}"]`).innerText();
+    expect([await cell('Waiting'), await cell('Running'), await cell('Oldest wait')]).toEqual([
+      '~3',
+      '0',
+      '–',
+    ]);
+    await page.getByRole('link', { name: 'Jobs', exact: true }).click();
+    await expect
+      .poll(async () => (await page.locator('.tabs strong').allInnerTexts()).slice(0, 3))
+      .toEqual(['~3', '0', '~3']);
   });
 
   test('a search stays in the URL, its list holds still under the pointer, and a hidden tab asks nothing', async () => {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { DoggedError } from '../../errors.js';
 import { clearQueue } from '../../inspect/clear.js';
 import { counted } from '../../inspect/words.js';
 import { chosenQueue } from '../chosen-queue.js';
@@ -16,10 +17,17 @@ export function addCommand(program: Command): void {
     .action(({ queue, force }: { queue?: string; force?: boolean }, command: Command) =>
       withQueue(command, async ({ core }) => {
         const { name, stats, hint } = await chosenQueue(core, queue);
-        const count = stats ? stats.waiting + stats.scheduled : 0;
-        if (count === 0) return print(`The queue "${name}" has nothing to clear.${hint}`);
-        await confirm(`Cancel ${counted(count, 'job')} of the queue "${name}"?`, force);
-        print(`Cancelled ${counted(await clearQueue(core, name), 'job')} of the queue "${name}".`);
+        const { waiting = 0, scheduled = 0, inSqs = 0 } = stats ?? {};
+        const count = waiting + scheduled - inSqs;
+        if (count + inSqs === 0) return print(`The queue "${name}" has nothing to clear.${hint}`);
+        if (count > 0) {
+          await confirm(`Cancel ${counted(count, 'job')} of the queue "${name}"?`, force);
+          print(`Cancelled ${counted(await clearQueue(core, name), 'job')} of the queue "${name}".`);
+        }
+        if (inSqs > 0) {
+          const message = `SQS holds about ${counted(inSqs, 'job')} of the queue "${name}", which will still run. To drop them, purge the queue in SQS.`;
+          throw new DoggedError('invalid_option', message);
+        }
       }),
     );
 }

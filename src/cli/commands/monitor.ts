@@ -3,7 +3,7 @@ import { type Alert, firingAlerts } from '../../inspect/alerts/alert.js';
 import { longWait } from '../../inspect/alerts/breaches.js';
 import { evaluateAlerts } from '../../inspect/alerts/evaluate.js';
 import { type Backlog, backlogsOf } from '../../inspect/metrics/backlogs.js';
-import { noJobs } from '../../inspect/stats.js';
+import { noJobs, type Stats, statsOf } from '../../inspect/stats.js';
 import { counted, figure } from '../../inspect/words.js';
 import { workersByQueue } from '../../inspect/workers.js';
 import { wholeNumber } from '../../job/checks.js';
@@ -56,17 +56,23 @@ async function monitor(given: string[] | undefined, flags: MonitorFlags, command
     if (core.config.alerts)
       await evaluateAlerts(core, core.config.alerts, async () => performance.now() < sendUntil);
     const alerts = (await firingAlerts(core)).filter(({ queue }) => names?.has(queue) ?? true);
-    const backlogs = await chosenBacklogs(core, names);
+    const stats = await statsOf(core);
+    const errors = stats.sqs?.errors ?? [];
+    const backlogs = await chosenBacklogs(core, stats, names);
     const queues = backlogs.map((backlog) => ({ ...backlog, problems: problemsOf(backlog, max, maxWait) }));
-    const ok = alerts.length === 0 && queues.every(({ problems }) => problems.length === 0);
+    const ok = alerts.length + errors.length === 0 && queues.every(({ problems }) => problems.length === 0);
     if (!ok) process.exitCode = 1;
-    if (flags.json) await printJson({ ok, queues, alerts });
-    else printReport(queues, alerts);
+    if (flags.json) await printJson({ ok, queues, alerts, errors });
+    else printReport(queues, alerts, errors);
   });
 }
 
-async function chosenBacklogs(core: QueueCore, names: ReadonlySet<string> | undefined): Promise<Backlog[]> {
-  const backlogs = await backlogsOf(core);
+async function chosenBacklogs(
+  core: QueueCore,
+  stats: Stats,
+  names: ReadonlySet<string> | undefined,
+): Promise<Backlog[]> {
+  const backlogs = await backlogsOf(core, { stats });
   if (!names) return backlogs;
   return Promise.all(
     Array.from(names, async (name) => {
@@ -90,19 +96,25 @@ function problemsOf(backlog: Backlog, max: number, oldestWait: number | false): 
   ].filter((problem) => problem !== undefined);
 }
 
-function printReport(queues: readonly Checked[], alerts: readonly Alert[]): void {
-  const rows = queues.map(({ name, waiting, oldestWaitMs, timeToClearMs, workers, problems }): Cell[] => [
-    name,
-    figure(waiting),
-    waiting > 0 ? formatDuration(oldestWaitMs) : '-',
-    timeToClearMs ? formatDuration(timeToClearMs) : '-',
-    workers,
-    problems.length > 0 || alerts.some(({ queue }) => queue === name)
-      ? { text: 'ALERT', style: 'red' }
-      : { text: 'OK', style: 'green' },
-  ]);
+function printReport(queues: readonly Checked[], alerts: readonly Alert[], errors: readonly string[]): void {
+  const rows = queues.map(
+    ({ name, waiting, inSqs, oldestWaitMs, timeToClearMs, workers, problems }): Cell[] => [
+      name,
+      `${inSqs === undefined ? '' : '~'}${figure(waiting)}`,
+      waiting > (inSqs ?? 0) ? formatDuration(oldestWaitMs) : '-',
+      timeToClearMs ? formatDuration(timeToClearMs) : '-',
+      workers,
+      problems.length > 0 || alerts.some(({ queue }) => queue === name)
+        ? { text: 'ALERT', style: 'red' }
+        : { text: 'OK', style: 'green' },
+    ],
+  );
   if (rows.length === 0) print('There are no jobs.');
   else printTable(['QUEUE', 'WAITING', 'OLDEST WAIT', 'CLEARS IN', 'WORKERS', 'STATUS'], rows);
-  const sentences = [...queues.flatMap(({ problems }) => problems), ...alerts.map(({ message }) => message)];
+  const sentences = [
+    ...queues.flatMap(({ problems }) => problems),
+    ...alerts.map(({ message }) => message),
+    ...errors,
+  ];
   if (sentences.length > 0) print(`\n${sentences.join('\n')}`);
 }

@@ -2,14 +2,15 @@ import { formatDuration } from '../../job/duration.js';
 import type { QueueCore } from '../../queue/core.js';
 import { type Backlog, backlogsOf } from '../metrics/backlogs.js';
 import { failuresSince, readTotals, type Totals } from '../metrics/totals.js';
+import type { Stats } from '../stats.js';
 import { counted, figure } from '../words.js';
 import type { Breach } from './alert.js';
 import type { AlertLimits, AlertSettings } from './settings.js';
 
 /** Every limit that a queue is over now. */
-export async function breachesOf(core: QueueCore, settings: AlertSettings): Promise<Breach[]> {
+export async function breachesOf(core: QueueCore, settings: AlertSettings, stats: Stats): Promise<Breach[]> {
   const totals = await readTotals(await core.store());
-  const backlogs = await backlogsOf(core, totals);
+  const backlogs = await backlogsOf(core, { stats, totals });
   const now = core.now();
   const limitsOf = (queue: string): AlertLimits => ({ ...settings, ...settings.queues?.get(queue) });
   return [

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { GateView } from '../../gates/view.js';
 import type { QueueCore } from '../../queue/core.js';
 import type { Chore } from '../../worker/chore.js';
+import { statsOf } from '../stats.js';
 import {
   type AlertState,
   alertGate,
@@ -32,8 +33,12 @@ export async function evaluateAlerts(
   goOn: () => Promise<boolean>,
 ): Promise<void> {
   const before = await readAlerts(await core.store());
-  const breaches = new Map((await breachesOf(core, settings)).map((each) => [alertGate(each), each]));
-  const keys = [...new Set([...before.keys(), ...breaches.keys()])];
+  const stats = await statsOf(core);
+  const breaches = new Map((await breachesOf(core, settings, stats)).map((each) => [alertGate(each), each]));
+  // Jobs that SQS did not count may still be waiting for a worker.
+  const mayResolve = (key: string): boolean =>
+    !stats.sqs?.errors.length || before.get(key)?.firing?.kind !== 'noWorker';
+  const keys = [...new Set([...[...before.keys()].filter(mayResolve), ...breaches.keys()])];
   if (keys.length === 0) return;
 
   const notices = await core.commit((gates) =>

@@ -2,7 +2,7 @@ import { type JobRecord, openRecord } from '../../job/record.js';
 import { PRIORITY_STEP } from '../../job/transition.js';
 import type { QueueCore } from '../../queue/core.js';
 import type { Scan, Store } from '../../store/store.js';
-import { type QueueStats, statsOf } from '../stats.js';
+import { type QueueStats, type Stats, statsOf } from '../stats.js';
 import { workersByQueue } from '../workers.js';
 import { dueAtOf } from './timing.js';
 import { paceOf, readTotals, type Totals } from './totals.js';
@@ -19,13 +19,19 @@ export interface Backlog extends QueueStats {
   workers: number;
 }
 
-/** Every queue that has a job or is paused, by name. `totals` saves a read, for a caller that has them. */
-export async function backlogsOf(core: QueueCore, totals?: ReadonlyMap<string, Totals>): Promise<Backlog[]> {
+/** What a caller has read already, and so saves reading again. */
+interface Known {
+  stats?: Stats;
+  totals?: ReadonlyMap<string, Totals>;
+}
+
+/** Every queue that has a job or is paused, by name. */
+export async function backlogsOf(core: QueueCore, known: Known = {}): Promise<Backlog[]> {
   const store = await core.store();
   const [{ queues }, workersOf, totalsOf] = await Promise.all([
-    statsOf(core),
+    known.stats ?? statsOf(core),
     workersByQueue(store),
-    totals ?? readTotals(store),
+    known.totals ?? readTotals(store),
   ]);
   const now = store.now();
   return Promise.all(

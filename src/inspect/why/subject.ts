@@ -7,7 +7,7 @@ import type { Store, StoredJob } from '../../store/store.js';
 import { wholeJobs } from '../failed/copies.js';
 import type { Verdict } from './explanation.js';
 import { searchTwins, type TwinSearch } from './twins.js';
-import { counted } from '../words.js';
+import { counted, figure } from '../words.js';
 
 const MOST_JOBS = 50;
 
@@ -112,7 +112,7 @@ function noRecord(core: QueueCore, idOrKey: string, isForgotten: boolean): Verdi
 }
 
 function historyKept({ config: { history } }: QueueCore): string {
-  return `finished jobs are kept for ${formatDuration(history.maxAge)}, up to ${history.maxJobs} a queue`;
+  return `finished jobs are kept for ${formatDuration(history.maxAge)}, up to ${figure(history.maxJobs)} a queue`;
 }
 
 function byDispatch(jobs: JobRecord[]): JobRecord[] {

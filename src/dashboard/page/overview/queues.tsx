@@ -69,7 +69,8 @@ export function Queues(): VNode {
             {
               title: 'Oldest wait',
               kind: 'number',
-              cell: ({ waiting, oldestWaitMs }) => (waiting > 0 ? span(oldestWaitMs) : <None />),
+              cell: ({ waiting, inSqs = 0, oldestWaitMs }) =>
+                waiting > inSqs ? span(oldestWaitMs) : <None />,
             },
             {
               title: 'Clears in',
