@@ -1,8 +1,16 @@
 import { randomInt } from 'node:crypto';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { ChaosRun, type Outcome, type Settings } from './run.js';
+import { type Mix, mixedPlay } from './mixed.js';
+import { type Outcome, runChaos, type Settings } from './run.js';
+import { SCENARIOS } from './scenarios.js';
 import { SERVER_KINDS, type StoreName } from './world/stores.js';
-import { DEFENCES } from './world/project.js';
+import { type Defence, DEFENCES } from './world/project.js';
+
+interface Flags extends Mix {
+  store: StoreName[];
+  scenario?: Defence;
+  without?: Defence;
+}
 
 const SHOWN_OF_EACH = 5;
 const STORES = Object.keys(SERVER_KINDS);
@@ -12,11 +20,11 @@ function wholeNumber(text: string): number {
   throw new InvalidArgumentError('Write a whole number, such as 5000.');
 }
 
-function print({ store, seed }: Settings, outcome: Outcome): void {
+function print(title: string, outcome: Outcome): void {
   const { accepted, inDoubt, runs, processes, faults, seconds, violations, folder } = outcome;
   const counts = Object.entries(faults).toSorted(([one], [other]) => one.localeCompare(other));
   const total = counts.reduce((sum, [, count]) => sum + count, 0);
-  console.log(`${store}, seed ${seed}: ${violations.length} violations, in ${seconds.toFixed(0)} s`);
+  console.log(`${title}: ${violations.length} violations, in ${seconds.toFixed(0)} s`);
   console.log(
     `  ${accepted} jobs accepted and ${inDoubt} in doubt; ${runs} runs in ${processes} worker processes`,
   );
@@ -29,24 +37,36 @@ function print({ store, seed }: Settings, outcome: Outcome): void {
   if (violations.length > 0) console.log(`  The journal and the logs are in ${folder}.`);
 }
 
-const { store: stores, ...flags } = new Command('npm run chaos --')
+const {
+  store: stores,
+  scenario,
+  without,
+  ...mix
+} = new Command('npm run chaos --')
   .description('Runs mixed jobs under faults, and checks the journal that their handlers keep.')
   .addOption(new Option('--store <names...>', 'where to run').choices(STORES).default(STORES))
   .option('--seed <number>', 'chooses the jobs and the faults', wholeNumber, randomInt(1_000_000))
   .option('--jobs <count>', 'on each store', wholeNumber, 100_000)
   .option('--faults <names...>', "each round's faults, in place of one of each")
   .addOption(
+    new Option('--scenario <defence>', 'a short scripted run that needs this defence, in place of the mix')
+      .choices(Object.keys(SCENARIOS))
+      .conflicts(['store', 'seed', 'jobs', 'faults']),
+  )
+  .addOption(
     new Option('--without <defence>', 'show that the checker can fail').choices(Object.keys(DEFENCES)),
   )
   .parse()
-  .opts<Omit<Settings, 'store'> & { store: StoreName[] }>();
+  .opts<Flags>();
 
 // An exit, unlike a signal, lets the run end the processes that it started.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
 
-for (const store of stores) {
-  const settings = { ...flags, store };
-  const outcome = await new ChaosRun(settings).run();
-  print(settings, outcome);
+const runs: Settings[] = scenario
+  ? [SCENARIOS[scenario]]
+  : stores.map((store) => ({ store, play: mixedPlay(mix) }));
+for (const { store, play } of runs) {
+  const outcome = await runChaos({ store, play, without });
+  print(`${store}, ${scenario ?? `seed ${mix.seed}`}`, outcome);
   if (outcome.violations.length > 0) process.exitCode = 1;
 }

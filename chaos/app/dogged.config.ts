@@ -1,9 +1,10 @@
+import { existsSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { createQueue, type FailedHookJob, type Job, type QueueOptions } from 'dogged';
 import { askedAt, contracts } from './contracts.js';
 import { journalWriter } from './journal.js';
 import { pay } from './payments.js';
-import { type Act, LEASE_MS, PULSE_MS, type Task } from './rules.js';
+import { type Act, LEASE_MS, LET_GO_FILE, PULSE_MS, type Task } from './rules.js';
 
 // The application that the supervisors run. Its handlers do as their payloads say, and write down what they did.
 
@@ -39,11 +40,13 @@ async function handle(task: Task, job: Job): Promise<void> {
   if (act === 'fail' || act === 'delete') job[act]();
 }
 
-async function work({ kind, acts, ms, key = '', child }: Task, job: Job, beat: () => void): Promise<Act> {
+async function work(task: Task, job: Job, beat: () => void): Promise<Act> {
+  const { kind, acts, ms, isHeld, key = '', child } = task;
   const act = acts[Math.min(job.attempt, acts.length) - 1] as Act;
   const endAt = performance.now() + ms;
-  const goesOn = (): boolean =>
-    act === 'hang' || (act === 'overrun' ? !job.signal.aborted : performance.now() < endAt);
+  const hasWork = (): boolean =>
+    isHeld && job.attempt === 1 ? !existsSync(LET_GO_FILE) : performance.now() < endAt;
+  const goesOn = (): boolean => act === 'hang' || (act === 'overrun' ? !job.signal.aborted : hasWork());
   while (goesOn()) {
     if (act === 'block') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, BEAT_MS);
     else await pause(Math.min(ms || BEAT_MS, BEAT_MS));

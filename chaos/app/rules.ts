@@ -6,6 +6,7 @@ export const PULSE_MS = 250;
 export const NARROW_LIMIT = 3;
 export const RATE = { limit: 20, perMs: 250 };
 export const QUEUES = ['default', 'limited', 'ordered.fifo'];
+export const LET_GO_FILE = 'let-go';
 
 export const TRIES = {
   plain: 4,
@@ -33,6 +34,8 @@ export interface Task {
   acts: Act[];
   /** How long it works first. */
   ms: number;
+  /** Its first attempt works until `LET_GO_FILE` exists. */
+  isHeld?: boolean;
   /** The key of its limit, or the operation of a payment. */
   key?: string;
   /** Dispatched by the handler. */

@@ -15,19 +15,16 @@ import { BOOKS_FILE, setUpPayments } from '../app/payments.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 
-type Edit = [file: string, text: string, replacement: string];
+type Edit = [file: string, text: RegExp, replacement: string];
 
 /** Defences that can be taken out of a run's own copy of dist, to see the checker notice. */
 export const DEFENCES = {
-  /** On SQLite only: a move applies whoever holds the job, and whatever has happened to it since. */
+  /** On MySQL only: a retired worker's exchange applies, and so does a move of a job that has changed since. */
   fencing: [
-    [
-      'store/sql/sqlite/writes.js',
-      'state = ? AND holder = ? AND revision = ?',
-      'coalesce(?, ?, ?) IS NOT NULL',
-    ],
+    ['store/sql/leases.js', /DELETE FROM \$\{tables\.lanes\}/g, 'UPDATE ${tables.lanes} SET lane = lane'],
+    ['store/sql/mysql/writes.js', /AND (state|holder|revision) = \$\{this\.#each.*?\.\1\)\}/g, ''],
   ],
-  renewal: [['worker/watchdog/heartbeat.js', 'store.renew(worker, lease)', 'Promise.resolve(true)']],
+  renewal: [['worker/watchdog/heartbeat.js', /store\.renew\(worker, lease\)/g, 'Promise.resolve(true)']],
 } satisfies Record<string, Edit[]>;
 export type Defence = keyof typeof DEFENCES;
 
@@ -50,8 +47,8 @@ export function makeProject(without: Defence | undefined): string {
   for (const [file, text, replacement] of without ? DEFENCES[without] : []) {
     const path = join(installed, 'dist', file);
     const source = readFileSync(path, 'utf8');
-    if (!source.includes(text))
-      throw new Error(`dist/${file} no longer has "${text}". Bring DEFENCES up to date.`);
+    if (source.search(text) < 0)
+      throw new Error(`dist/${file} no longer matches ${text}. Bring DEFENCES up to date.`);
     writeFileSync(path, source.replaceAll(text, replacement));
   }
 

@@ -12,3 +12,10 @@ export const SERVER_KINDS = {
   sqs: postgresServer,
 } satisfies Record<string, ServerKind | undefined>;
 export type StoreName = keyof typeof SERVER_KINDS;
+
+/** For tests: it is installed, and `STORES` does not leave it out. */
+export function isAvailable(store: StoreName): boolean {
+  return (
+    (process.env.STORES?.split(',').includes(store) ?? true) && (SERVER_KINDS[store]?.isInstalled() ?? true)
+  );
+}

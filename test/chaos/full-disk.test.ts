@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, test } from 'vitest';
-import { SERVER_KINDS } from '../../chaos/world/stores.js';
+import { isAvailable } from '../../chaos/world/stores.js';
 
 // The disk is a tmpfs in a mount namespace of the script's own, so it is gone when the script is.
 const UNSHARE = ['--mount', ...(process.getuid?.() === 0 ? [] : ['--map-current-user', '--keep-caps'])];
@@ -25,8 +25,7 @@ if (!canMount) console.warn('Skipped the full disk: `unshare --mount` is not ava
 
 describe.runIf(canMount)('a full disk', () => {
   for (const [store, message] of MESSAGES) {
-    const isChosen = process.env.STORES?.split(',').includes(store) ?? true;
-    test.runIf(isChosen && (SERVER_KINDS[store]?.isInstalled() ?? true)).concurrent(
+    test.runIf(isAvailable(store)).concurrent(
       `on ${store} refuses a dispatch clearly, and every accepted job runs once when there is room`,
       async ({ expect, onTestFinished }) => {
         const folder = mkdtempSync(join(tmpdir(), 'dogged-'));

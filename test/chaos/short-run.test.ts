@@ -1,12 +1,11 @@
 import { test } from 'vitest';
-import { ChaosRun } from '../../chaos/run.js';
-import { SERVER_KINDS } from '../../chaos/world/stores.js';
+import { mixedPlay } from '../../chaos/mixed.js';
+import { runChaos } from '../../chaos/run.js';
+import { isAvailable } from '../../chaos/world/stores.js';
 
 const TIME_LIMIT_MS = 180_000;
-const hasRedis =
-  (process.env.STORES?.split(',').includes('redis') ?? true) && SERVER_KINDS.redis.isInstalled();
 
-test.runIf(hasRedis)(
+test.runIf(isAvailable('redis'))(
   'mixed jobs keep every promise while processes, connections and the store fail',
   async ({ expect }) => {
     const faults = [
@@ -17,7 +16,7 @@ test.runIf(hasRedis)(
       'producer-drop-replies',
       'kill-supervisor',
     ];
-    const outcome = await new ChaosRun({ store: 'redis', seed: 1, jobs: 1000, faults }).run();
+    const outcome = await runChaos({ store: 'redis', play: mixedPlay({ seed: 1, jobs: 1000, faults }) });
     expect(outcome.violations).toEqual([]);
     expect(outcome.accepted + outcome.inDoubt).toBe(1000);
     expect(Object.keys(outcome.faults).toSorted()).toEqual(faults.toSorted());

@@ -1,17 +1,22 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 
+/** Resolves when the server has dealt with the request. */
+type Deliver = () => Promise<void>;
+
 /** Stands on loopback between a client and a test server, and breaks what passes through. */
 export async function startProxy(server: { url: string; port: number }) {
   const sockets = new Set<Socket>();
   let mode: 'pass' | 'refuse' | 'stall' = 'pass';
   let isDelaying = false;
   let trap: { matches: (request: string) => boolean; sprung: () => void } | undefined;
+  let snare: { matches: (request: string) => boolean; caught: (deliver: Deliver) => void } | undefined;
 
   const proxy = createServer({ noDelay: true }, (client) => {
     if (mode === 'refuse') return void client.destroy();
     const upstream = connect({ port: server.port, host: '127.0.0.1', noDelay: true });
     let onReply: (() => void) | undefined;
+    let isHeld = false;
     for (const [socket, peer] of [
       [client, upstream],
       [upstream, client],
@@ -21,11 +26,23 @@ export async function startProxy(server: { url: string; port: number }) {
       socket.on('error', () => {});
       socket.on('close', () => {
         sockets.delete(socket);
-        peer.end();
+        if (!isHeld) peer.end();
       });
     }
     client.on('data', (chunk) => {
       if (mode === 'stall') return;
+      if (snare?.matches(chunk.toString('latin1'))) {
+        isHeld = true;
+        sockets.delete(upstream.unref());
+        client.destroy();
+        const closed = new Promise<void>((resolve) => upstream.once('close', () => resolve()));
+        snare.caught(() => {
+          upstream.ref().end(chunk);
+          return closed;
+        });
+        snare = undefined;
+        return;
+      }
       if (trap?.matches(chunk.toString('latin1'))) [onReply, trap] = [trap.sprung, undefined];
       upstream.write(chunk);
     });
@@ -67,6 +84,11 @@ export async function startProxy(server: { url: string; port: number }) {
     /** Keeps connections open and passes nothing. */
     stall: () => switchTo('stall'),
     mend: () => switchTo('pass'),
+    /** Keeps the next matching request from the server, and cuts off its client. Gives the way to deliver it late. */
+    holdRequest: (matches: (request: string) => boolean) =>
+      new Promise<Deliver>((caught) => {
+        snare = { matches, caught };
+      }),
     /** Lets the next matching request through, and cuts its connection in place of the reply. */
     dropReplyTo: (matches: (request: string) => boolean) =>
       new Promise<void>((sprung) => {
