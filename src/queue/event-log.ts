@@ -1,11 +1,16 @@
-import { EVENT_NAMES, type Events, type JobEvent } from './events.js';
+import { EVENT_NAMES, type EventName, type Events, type JobEvent } from './events.js';
 import { type Logger, utcText } from './logger.js';
 
 const SEE_THE_JOB = 'A value was refused. "dogged show" gives the reason.';
 
 /** Writes a record for each dispatch, start and end. Gives the function that stops it. */
-export function logEvents(events: Events, log: Logger, store: () => string): () => void {
-  const stops = EVENT_NAMES.map((name) => {
+export function logEvents(
+  events: Events,
+  log: Logger,
+  store: () => string,
+  names: readonly EventName[] = EVENT_NAMES,
+): () => void {
+  const stops = names.map((name) => {
     const level = name === 'failed' ? 'error' : name === 'retrying' ? 'warn' : 'info';
     const message = `Job ${name}.`;
     return events.on(name, (event) => log[level](recordOf(event, store()), message));

@@ -5,7 +5,7 @@ import type { LogLevel, LogMethod } from '../job/context.js';
 /** pino's shape: fields first, then the message. */
 export type Logger = Record<LogLevel, (fields: object, message?: string) => void>;
 
-export const LOG_LEVELS: readonly LogLevel[] = ['debug', 'info', 'warn', 'error'];
+const LOG_LEVELS: readonly LogLevel[] = ['debug', 'info', 'warn', 'error'];
 
 // Symbol.for, because the command and the application may each load a copy of this file.
 const IS_DEFAULT = Symbol.for('dogged.defaultLogger');
@@ -39,37 +39,39 @@ export function utcText(at: number): string {
 }
 
 /** JSON lines with UTC times, written at once so that a kill loses none. */
-export function jsonLogger(stream: 'stdout' | 'stderr'): Logger {
+export function jsonLogger(to: 'stdout' | 'stderr' | { write(line: string): void }): Logger {
   return pino(
     {
       base: undefined,
       timestamp: () => `,"time":"${utcText(Date.now())}"`,
       formatters: { level: (level) => ({ level }) },
     },
-    pino.destination({ dest: stream === 'stdout' ? 1 : 2, sync: true }),
+    typeof to === 'string' ? pino.destination({ dest: to === 'stdout' ? 1 : 2, sync: true }) : to,
   );
+}
+
+export function loggerOf<Method = Logger[LogLevel]>(
+  method: (level: LogLevel) => NoInfer<Method>,
+): Record<LogLevel, Method> {
+  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
 }
 
 /** A logger that adds `fields` to every record, and also takes a message alone. */
 export function withFields(target: Logger, fields: object): Record<LogLevel, LogMethod> {
-  const method =
-    (level: LogLevel): LogMethod =>
-    (first: object | string, message?: string) => {
-      if (typeof first === 'string') target[level](fields, first);
-      else if (first instanceof Error) target[level]({ err: first, ...fields }, message ?? first.message);
-      else target[level]({ ...first, ...fields }, message);
-    };
-  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
+  return loggerOf<LogMethod>((level) => (first: object | string, message?: string) => {
+    if (typeof first === 'string') target[level](fields, first);
+    else if (first instanceof Error) target[level]({ err: first, ...fields }, message ?? first.message);
+    else target[level]({ ...first, ...fields }, message);
+  });
 }
 
 /** A logger that throws must not stop a job from being settled. */
 export function neverThrowing(current: () => Logger): Logger {
-  const method = (level: LogLevel) => (fields: object, message?: string) => {
+  return loggerOf((level) => (fields, message) => {
     try {
       current()[level](fields, message);
     } catch (error) {
       process.emitWarning(error instanceof Error ? error : 'The logger threw.');
     }
-  };
-  return { debug: method('debug'), info: method('info'), warn: method('warn'), error: method('error') };
+  });
 }

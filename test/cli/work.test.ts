@@ -90,3 +90,57 @@ test.each([
     stderr: expect.stringContaining(message),
   });
 });
+
+test("its own records of a start and a completion are those that an application's logger gets", async () => {
+  const odd = 'a"\\é\u2028😀';
+  const texts = await Promise.all(
+    [
+      '',
+      `logger: { debug() {}, info: (fields, msg) => console.log(JSON.stringify({ level: 'info', time: '', ...fields, msg })), warn() {}, error() {} }`,
+    ].map(async (config) => {
+      const app = appWith(JOBS, { config });
+      await app.dispatch('quick', 1, { id: 'a"1', operationKey: odd.repeat(30) });
+      const worker = app.start('work', '--once');
+      await worker.ended;
+      const records = worker.records().filter(({ event }) => event);
+      const isVarying = (key: string) => /^(time|at|worker|\w+Ms)$/.test(key);
+      return records.map((record) =>
+        JSON.stringify(record, (key, value) => (isVarying(key) ? typeof value : value)),
+      );
+    }),
+  );
+  expect(texts[0]).toHaveLength(2);
+  expect(texts[0]).toEqual(texts[1]);
+});
+
+test('a handler that kills its process loses no record, of its own start or of the jobs before it', async () => {
+  const app = appWith(`export const dies = defineJob({ name: 'dies', tries: 1, handle(isLast) {
+    if (isLast) process.kill(process.pid, 'SIGKILL');
+  } });`);
+  const ids = await Promise.all(
+    [...Array(30).fill(false), true].map((isLast) => app.dispatch('dies', isLast)),
+  );
+  const worker = app.start('work', '--stop-when-empty', '--concurrency=30');
+  await worker.ended;
+  const idsOf = (event: string) =>
+    worker.records().flatMap((record) => (record.event === event ? record.id : []));
+  expect([idsOf('started'), idsOf('completed')]).toEqual([ids, ids.slice(0, -1)]);
+});
+
+test('a reader that falls behind gets every record whole', async () => {
+  const app = appWith(`export const loud = defineJob({ name: 'loud', handle(_, job) {
+    // Node makes the pipe one that does not block when it first uses it.
+    process.stdout.write('');
+    note('start');
+    for (let line = 0; line < 200; line++) job.log.info('é'.repeat(line * 50));
+  } });`);
+  await app.dispatch('loud');
+  const worker = app.start('work', '--once', '--quiet');
+  worker.child.stdout.pause();
+  await app.noted('start');
+  worker.child.stdout.resume();
+  await worker.ended;
+  expect(worker.records().flatMap(({ id, msg }) => (id ? msg : []))).toEqual(
+    Array.from({ length: 200 }, (_, line) => 'é'.repeat(line * 50)),
+  );
+});

@@ -1,7 +1,7 @@
 import { defineJob } from '../../job/definition.js';
 import { checkConfig } from '../../queue/config.js';
 import { QueueCore } from '../../queue/core.js';
-import { LOG_LEVELS } from '../../queue/logger.js';
+import { loggerOf } from '../../queue/logger.js';
 
 /** Always the same, because an SQL store keeps a namespace's tables. Each run has a queue of its own in it. */
 export const PROBE_NAMESPACE = 'doctor_probe';
@@ -33,7 +33,7 @@ function block(milliseconds: number): void {
 export function probeCore(application: QueueCore): QueueCore {
   const store = { ...application.storeSettings(), namespace: PROBE_NAMESPACE };
   // The proofs say what went wrong. The workers' own records would only alarm.
-  const logger = Object.fromEntries(LOG_LEVELS.map((level) => [level, () => {}]));
+  const logger = loggerOf(() => () => {});
   const options = {
     logger,
     url: store.url,
