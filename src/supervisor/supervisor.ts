@@ -13,6 +13,8 @@ const MOST_ALONE = 10;
 const MOST_FAULTY = 2;
 /** A process that fails without having run a job would otherwise be replaced in a tight loop. */
 const FRUITLESS_PAUSE_MS = 1000;
+/** Loading a store's client and connecting would otherwise compete with the process's first jobs. */
+const REAP_AFTER_MS = 100;
 
 export interface SupervisorSettings {
   launch: Launch;
@@ -143,7 +145,7 @@ export class Supervisor {
         from.isReady = true;
         this.#hasBeenReady = true;
         this.#onReady();
-        void this.#linkFor(from).then((link) => link.keepReaping(() => !this.#isInAHurry));
+        setTimeout(() => void this.#reap(from), REAP_AFTER_MS);
         this.#passUndecided();
         return this.#alone.assign();
       case 'cannot_start':
@@ -182,6 +184,11 @@ export class Supervisor {
       waitsForStore: this.#hasBeenReady,
       undecided: seat ? this.#undecided.splice(0) : [],
     });
+  }
+
+  async #reap(process: WorkerProcess): Promise<void> {
+    const goOn = (): boolean => !this.#isInAHurry;
+    if (goOn()) await (await this.#linkFor(process)).keepReaping(goOn);
   }
 
   #cannotStart(process: WorkerProcess, message: string): void {

@@ -1,10 +1,14 @@
+import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { createJiti, type JitiOptions } from 'jiti';
+import type { JitiOptions } from 'jiti';
 import { findUp } from '../../queue/project-root.js';
 import { VERSION } from '../version.js';
 import { memberDecorators } from './decorators.js';
 import { Imports } from './imports.js';
 import { sourceLines } from './source-lines.js';
+
+// An import would first search all of jiti's bundle for its exports, which takes longer than running it.
+const { createJiti } = createRequire(import.meta.url)('jiti') as typeof import('jiti');
 
 // On the first line of each compiled file. These are the names that jiti gives it.
 const PREAMBLE =
