@@ -174,3 +174,33 @@ test('decorators run as they do after tsc, and stacks have the lines of the sour
   expect(JSON.parse(stderr)).toEqual({ ...JSON.parse(compiled.stderr), lines: [10, 18, 26, 28] });
   expect(JSON.parse(stderr)).toMatchObject({ name: 'ADA', calls: { length: 6 } });
 });
+
+test('a standard decorator is refused, and not dropped', async () => {
+  const project = emptyProject({
+    'dogged.config.ts': `${IMPORT} const twice = (method, _context) => () => 2 * method();
+      class Sum { @twice total() { return 1; } } ${EXPORT}`,
+  });
+  expect(await project.run('status')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/decorator of total .*Build first/),
+  });
+});
+
+test('JSX runs by the names under which it is imported, with the lines of the source, and leaves casts alone', async () => {
+  const runtime = (name: string) => `exports.jsx = (type, props) => ['${name}', type, props];`;
+  const files = {
+    'node_modules/react/jsx-runtime.js': runtime('react'),
+    'node_modules/other/jsx-runtime.js': runtime('other'),
+    'mail.tsx': `export const mail = (to: string) => <p>{to}</p>;
+      export const line = Number(/mail.tsx:(\\d+)/.exec(new Error().stack!)![1]);`,
+    'rule.jsx': '/** @jsxImportSource other */\nexport default <hr />;',
+  };
+  const source = `import { line, mail } from './mail.js'; import { mail as same } from './mail'; import rule from './rule';
+    report([mail(<string>'ada'), line, mail === same, rule]);`;
+  expect(await reported(source, files)).toEqual([
+    ['react', 'p', { children: 'ada' }],
+    2,
+    true,
+    ['other', 'hr', {}],
+  ]);
+});

@@ -1,5 +1,10 @@
 import type { Babel, ClassNode, Decorator, Member, Plugin, SyntaxNode } from './babel.js';
 
+// Taken for a descriptor, the function would change nothing, and the decorator be dropped without a word.
+const NOT_EXPERIMENTAL =
+  'gave a function, as a standard decorator does, and the command runs only those of experimentalDecorators. ' +
+  'Build first, and point --config at the built file.';
+
 /**
  * Applies the decorators of fields and methods as tsc's `experimentalDecorators` does. Babel's own way refuses
  * decorated fields, and moves decorators above their class, which shifts every line in it.
@@ -28,11 +33,17 @@ export function memberDecorators({ template, types }: Babel): Plugin {
         const last = decorators.reduceRight((descriptor, each) => {
           const given = each(target, key, descriptor);
           // Without reflect-metadata, jiti's stand-in for it gives back the target.
-          return given && given !== target ? given : descriptor;
+          if (!given || given === target) return descriptor;
+          if (typeof given !== 'function') return given;
+          throw new globalThis.TypeError(%%refusal%%);
         }, own);
         if (last) globalThis.Object.defineProperty(target, key, last);
       })(%%decorators%%, ${member.static ? 'this' : 'this.prototype'}, %%key%%);`,
-      { decorators: types.arrayExpression(decorators.map((each) => each.expression)), key: key() },
+      {
+        decorators: types.arrayExpression(decorators.map((each) => each.expression)),
+        key: key(),
+        refusal: types.stringLiteral(`The decorator of ${written.name ?? 'a member'} ${NOT_EXPERIMENTAL}`),
+      },
     );
     if (!isField) return [...decorate, Object.assign(member, { decorators: null })];
     // A field is assigned and not defined, or it would hide an accessor that its decorator put on the prototype.

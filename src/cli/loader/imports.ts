@@ -24,7 +24,7 @@ export class Imports {
   from(importer: string, load: Import, resolve: (id: string) => string): Import {
     return async (id) => {
       if (isBuiltin(id) || id.startsWith('data:')) return asImported(await load(id), id);
-      const file = fileURLToPath(resolve(id));
+      const file = fileURLToPath(sourceOf(id, resolve));
       this.#loads.get(importer)?.needs?.add(file);
       const known = this.#loads.get(file);
       if (!known) return this.#start(file, load);
@@ -49,6 +49,19 @@ export class Imports {
     const reached = new Set([file]);
     for (const each of reached) for (const need of this.#loads.get(each)?.needs ?? []) reached.add(need);
     return reached.has(other);
+  }
+}
+
+/** TypeScript has `./email.tsx` imported as `./email.js`, and jiti looks only for `./email.ts`. */
+function sourceOf(id: string, resolve: (id: string) => string): string {
+  try {
+    return resolve(id);
+  } catch (error) {
+    try {
+      return resolve(id.replace(/\.js$/, '.tsx'));
+    } catch {
+      throw error;
+    }
   }
 }
 

@@ -21,13 +21,16 @@ export function loadModule(file: string): Promise<unknown> {
   const imports = new Imports();
   const options: JitiOptions & { imports: Imports } = {
     imports,
+    extensions: [...(compiler.options.extensions ?? []), '.jsx'],
     tsconfigPaths: true,
     interopDefault: false,
     // Apart from jiti's own, where other tools keep the same files compiled in another way.
     fsCache: packages ? join(packages, '.cache', `dogged-${VERSION}`) : false,
     transform(request) {
       const babel = { comments: false, plugins: [memberDecorators, sourceLines] };
-      return { code: PREAMBLE + compiler.transform({ ...request, interopDefault: true, babel }) };
+      // In any other file, `<T>` begins a cast or a generic.
+      const jsx = /\.[jt]sx$/.test(request.filename ?? '') && { runtime: 'automatic' as const };
+      return { code: PREAMBLE + compiler.transform({ ...request, interopDefault: true, jsx, babel }) };
     },
   };
   const jiti = createJiti(file, options);
