@@ -1,4 +1,5 @@
 import { clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from 'node:timers';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { DoggedError, messageOf } from '../errors.js';
 import { CONTROL_GATE, type Control, controlOf } from '../gates/control.js';
 import type { Outgoing } from '../job/outgoing.js';
@@ -197,6 +198,8 @@ export class ExchangeLoop {
     } catch (error) {
       for (const task of tasks) task.dropped(error as Error);
     }
+    // Lanes that leave together come back together, and the store and the worker would then only take turns.
+    if (this.#isPumpDue && this.#lanes.length > 1) await nextTurn();
     this.#asked -= limit;
     lane.tasks = [];
     this.#freeLanes.push(lane);

@@ -72,13 +72,15 @@ export class Link {
     input: Input,
     texts: string[] = [],
   ): Promise<ScriptReply<Result>> {
-    const { prefix, clock } = this.#target;
-    const values = [prefix, JSON.stringify(input), clock ? String(clock.now()) : ''].concat(texts);
+    const { prefix, clock, newCommand } = this.#target;
+    const inputText = typeof input === 'string' ? input : JSON.stringify(input);
+    const args = [script.sha, '1', prefix, inputText, clock ? String(clock.now()) : ''];
+    for (const text of texts) args.push(text);
     return this.request((client) =>
-      client.evalsha(script.sha, '1', values).catch((error: Error) => {
+      (client.sendCommand(newCommand('evalsha', args)) as Promise<unknown>).catch((error: Error) => {
         // A restart, a failover or a flush empties the server's cache of scripts.
-        if (error.message.startsWith('NOSCRIPT')) return client.eval(script.text, '1', values);
-        throw error;
+        if (!error.message.startsWith('NOSCRIPT')) throw error;
+        return client.sendCommand(newCommand('eval', args.with(0, script.text)));
       }),
     ) as Promise<ScriptReply<Result>>;
   }
@@ -116,7 +118,8 @@ export class Link {
     if (this.#failure) throw this.#failure;
     this.#answers++;
     clearTimeout(this.#deadline);
-    this.#client.stream.unref();
+    // Node hands data on at once only to a stream that `on` was called for, and the client prepends its listener.
+    this.#client.stream.on('data', () => {}).unref();
     this.#deadline = this.#unlessAnswered(ANSWER_WITHIN_MS, (error) => {
       if (this.#waiting > 0) this.#client.stream.destroy(error);
     }).unref();

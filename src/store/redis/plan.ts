@@ -9,7 +9,6 @@ import {
   type Wake,
 } from '../store.js';
 import { queuesToWake } from '../watchers.js';
-import { VALUES_A_COMMAND } from './lua/script.js';
 import { bytesOf, fenceOf, needsPlace, placeOf, recordOf } from './records.js';
 
 // Work costs several times more in Lua, and there it holds up every other client. So a commit is sorted here
@@ -56,22 +55,6 @@ export interface Plan {
   inserts?: InsertGroup[];
   wakes?: readonly Wake[];
   announce?: string;
-}
-
-/** The texts for the dispatch script, if the commit only adds plain jobs at one rank of one queue. */
-export function plainDispatch({ gates, moves, inserts, wakes, wakeWatchers }: Commit): string[] | undefined {
-  const [first] = inserts;
-  if (!first || inserts.length > VALUES_A_COMMAND) return undefined;
-  if (gates.length + moves.length + wakes.length > 0 || wakeWatchers) return undefined;
-  const { queue, rank } = first;
-  const texts = [queue, String(rank)];
-  for (const job of inserts) {
-    if (job.queue !== queue || job.rank !== rank || job.labels.length > 0 || needsPlace(job))
-      return undefined;
-    texts.push(job.id);
-  }
-  for (const job of inserts) texts.push(recordOf(job));
-  return texts;
 }
 
 /** Adds the places, bodies and records to `texts`, in the order in which the script takes them. */
@@ -164,7 +147,7 @@ function addTo(to: Destination, job: Placement, bytes: number): void {
   if (to.state === 'parked') (to.ranks ??= []).push(String(job.rank));
 }
 
-function goSameWay(one: Move, other: Move): boolean {
+export function goSameWay(one: Move, other: Move): boolean {
   return one.job.revision === other.job.revision && inSameList(one.job, other.job) && inSameList(one, other);
 }
 

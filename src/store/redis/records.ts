@@ -15,11 +15,10 @@ export const ITEM = '\x1e';
 /** Jobs as a script gives them: lists that run side by side, the first three joined by ITEM. */
 export type JobColumns = [handles: string, claims: string, places: string, records: string[]];
 
-type RecordFields = [string, string, string, string, string, string, string];
 type PlaceFields = [string, StoredState, string, string, string, string, string, string];
 
 export function recordOf({ id, rememberUntil, labels, queue, rank, at, body }: NewJob): string {
-  return `${id}\x1f${rememberUntil}\x1f${labels.join(' ')}\x1f${queue}\x1f${rank}\x1f${at}\x1f${body}`;
+  return `${id}\x1f${rememberUntil}\x1f${labels.length > 0 ? labels.join(' ') : ''}\x1f${queue}\x1f${rank}\x1f${at}\x1f${body}`;
 }
 
 export function needsPlace({ state, ledger }: NewJob): boolean {
@@ -41,15 +40,46 @@ export function bytesOf({ state, ledger }: Placement, body: string): number {
   return isHistory ? Buffer.byteLength(body) + Buffer.byteLength(ledger) : 0;
 }
 
-export function jobsOf([handleList, claimList, placeList, records]: JobColumns): StoredJob[] {
-  const [handles, claims, places] = [handleList.split(ITEM), claimList.split(ITEM), placeList.split(ITEM)];
-  return records.map((record, index) => {
-    const job = insertedJob(handles[index]!, record);
-    const [place, claim] = [places[index], claims[index]];
+export function jobsOf(columns: readonly [...JobColumns, ...unknown[]]): StoredJob[] {
+  const handles = new Parts(columns[0], ITEM);
+  const claims = new Parts(columns[1], ITEM);
+  const places = new Parts(columns[2], ITEM);
+  return columns[3].map((record) => {
+    const job = insertedJob(handles.next(), record);
+    const place = places.next();
+    const claim = claims.next();
     if (place) applyPlace(job, place);
     if (claim) applyClaim(job, claim);
     return job;
   });
+}
+
+/** The parts of a text in turn, and then ''. Several times quicker than `split` for a few parts. */
+class Parts {
+  readonly #text: string;
+  readonly #separator: string;
+  #from = 0;
+
+  constructor(text: string, separator: string) {
+    this.#text = text;
+    this.#separator = separator;
+  }
+
+  next(): string {
+    const from = this.#from;
+    const end = this.#text.indexOf(this.#separator, from);
+    this.#from = end < 0 ? this.#text.length : end + 1;
+    return end < 0 ? this.#text.slice(from) : this.#text.slice(from, end);
+  }
+
+  skip(): this {
+    this.#from = this.#text.indexOf(this.#separator, this.#from) + 1;
+    return this;
+  }
+
+  rest(): string {
+    return this.#text.slice(this.#from);
+  }
 }
 
 export function forgottenJob(id: string, handle: string): StoredJob {
@@ -58,10 +88,22 @@ export function forgottenJob(id: string, handle: string): StoredJob {
 }
 
 function insertedJob(handle: string, record: string): StoredJob {
-  const [id, , , queue, rank, at, body] = record.split(FIELD) as RecordFields;
-  // biome-ignore format: one job, in the order of its type
+  const fields = new Parts(record, FIELD);
+  const id = fields.next();
+  const queue = fields.skip().skip().next();
+  const rank = Number(fields.next());
+  const at = Number(fields.next());
   return {
-    id, queue, state: 'waiting', rank: Number(rank), at: Number(at), holder: '', ledger: '', body, revision: 0, handle,
+    id,
+    queue,
+    state: 'waiting',
+    rank,
+    at,
+    holder: '',
+    ledger: '',
+    body: fields.rest(),
+    revision: 0,
+    handle,
   };
 }
 

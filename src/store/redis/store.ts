@@ -14,25 +14,31 @@ import type {
 } from '../store.js';
 import { Watchers } from '../watchers.js';
 import type { RedisConnection } from './connection.js';
+import type { ScriptReply } from './link.js';
 import { COMMIT } from './lua/commit.js';
 import { DISPATCH } from './lua/dispatch.js';
-import { EXCHANGE, type ExchangeInput } from './lua/exchange.js';
+import { EXCHANGE, type ExchangeInput, type ExchangeReply } from './lua/exchange.js';
 import { REGISTER, RENEW, RETIRE, UNREGISTER, WORKERS } from './lua/leases.js';
+import { PLAIN_EXCHANGE } from './lua/plain-exchange.js';
 import { GATES, type GateRow, GET, LABELLED, QUEUES, RUNNING, SCAN, SCAN_GATES, SIZES } from './lua/reads.js';
 import { WAKE_CHANNEL } from './lua/script.js';
 import { SWEEP, TRIM } from './lua/upkeep.js';
-import { ALL_QUEUES, plainDispatch, planOf } from './plan.js';
+import { plainDispatch, plainExchange } from './plain.js';
+import { ALL_QUEUES, planOf } from './plan.js';
 import { forgottenJob, jobsOf, markRunning } from './records.js';
 import { findingsOf } from './server-info.js';
 
 /** A script blocks the server, so a long read is made in parts. */
 const READ_AT_ONCE = 1000;
+/** An exchange that turns out not to be plain takes two round trips, so this many more are not taken for plain. */
+const REST_OF_PLAIN = 16;
 
 export class RedisStore implements Store {
   /** Redis works on one exchange while the worker runs the jobs of the other. */
   readonly lanes = 2;
   readonly #redis: RedisConnection;
   readonly #watchers = new Watchers(() => this.#listen());
+  #restOfPlain = 0;
 
   constructor(redis: RedisConnection) {
     this.#redis = redis;
@@ -44,12 +50,25 @@ export class RedisStore implements Store {
 
   commit(commit: Commit): Promise<CommitResult> {
     const plain = plainDispatch(commit);
-    if (plain) return this.#redis.run(DISPATCH, null, plain);
+    if (plain) return this.#redis.run(DISPATCH, plain.input, plain.texts);
     const texts: string[] = [];
     return this.#redis.run(COMMIT, planOf(commit, texts), texts);
   }
 
   async exchange(exchange: Exchange): Promise<ExchangeResult> {
+    const plain = this.#restOfPlain-- <= 0 && plainExchange(exchange);
+    let answer = plain && (await this.#redis.runTimed(PLAIN_EXCHANGE, plain.input, plain.texts));
+    if (answer && !answer[1]) this.#restOfPlain = REST_OF_PLAIN;
+    if (!answer || !answer[1]) answer = await this.#inFull(exchange);
+    const now = answer[0];
+    const reply = answer[1] as ExchangeReply;
+    if (typeof reply === 'string') return reply;
+    const jobs = jobsOf(reply);
+    for (const job of jobs) if (job.state !== 'running') markRunning(job, exchange.worker, now);
+    return { jobs, nextDueAt: reply[4] ?? null };
+  }
+
+  #inFull(exchange: Exchange): Promise<ScriptReply<ExchangeReply>> {
     const { worker, lane, number, guard, wants, limit } = exchange;
     const texts: string[] = [];
     const input: ExchangeInput = {
@@ -62,12 +81,7 @@ export class RedisStore implements Store {
       limit,
       plan: planOf(exchange, texts),
     };
-    const [now, reply] = await this.#redis.runTimed(EXCHANGE, input, texts);
-    if (typeof reply === 'string') return reply;
-    const [columns, nextDueAt = null] = reply;
-    const jobs = jobsOf(columns);
-    for (const job of jobs) if (job.state !== 'running') markRunning(job, worker, now);
-    return { jobs, nextDueAt };
+    return this.#redis.runTimed(EXCHANGE, input, texts);
   }
 
   watch(queues: readonly string[], wake: () => void): () => void {

@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
-import type { Redis, RedisOptions } from 'ioredis';
+import type { Command, Redis, RedisOptions } from 'ioredis';
 import { DoggedError } from '../../errors.js';
 import { loadClient } from '../load-client.js';
 import { displayUrl } from '../settings.js';
@@ -23,6 +23,7 @@ export interface Target {
   clock: Clock | undefined;
   /** Not yet connected. With Sentinel the address is not used. */
   newClient(address: Address): Redis;
+  newCommand(name: string, args: string[]): Command;
 }
 
 // The store alone decides when to connect and what to send again, and it reads replies in one shape.
@@ -44,11 +45,13 @@ const FIXED_OPTIONS = {
   keyPrefix: '',
 } as const;
 
+const TEXT_REPLY = { replyEncoding: 'utf8' } as const;
+
 // Without the detector, a primary that Sentinel has replaced takes writes for seconds more, and then drops them.
 const SENTINEL_DEFAULTS = { failoverDetector: true, sentinelCommandTimeout: 1500, connectTimeout: 1500 };
 
 export async function targetOf({ url, namespace, connection, clock }: StoreSettings): Promise<Target> {
-  const { Redis } = await loadClient('ioredis', 'A redis:// URL', () => import('ioredis'));
+  const { Command, Redis } = await loadClient('ioredis', 'A redis:// URL', () => import('ioredis'));
   const { cluster, ...given } = connection as RedisOptions & { cluster?: unknown };
   const options: RedisOptions = {
     ...optionsInUrl(url, (text) => new Redis(text, { lazyConnect: true }).options),
@@ -65,6 +68,12 @@ export async function targetOf({ url, namespace, connection, clock }: StoreSetti
     options,
     clock,
     newClient: (address) => new Redis({ ...tlsOptions(options, address), ...address, ...FIXED_OPTIONS }),
+    newCommand(name: string, args: string[]): Command {
+      const command = new Command(name, undefined, TEXT_REPLY);
+      // Given to the constructor they would be flattened, which is slow, and they are flat.
+      command.args = args;
+      return command;
+    },
   };
 }
 

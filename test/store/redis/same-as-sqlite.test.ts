@@ -10,6 +10,7 @@ const IDS = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'];
 const QUEUES = ['q', 'r'];
 const LISTS = ['waiting', 'scheduled', 'parked', 'failed', 'completed'] as const;
 
+const byId = (one, other) => one.id.localeCompare(other.id);
 const lot = fc.constantFrom('lot1', 'lot2');
 const changeTo = (...states: string[]) =>
   fc.record({
@@ -34,12 +35,23 @@ const step = fc.record({
   trimmed: fc.nat(1),
 });
 
+/** What the short script takes: the running jobs of one queue end in one way, and one queue is claimed from. */
+const plainStep = fc.record({
+  ending: fc.record({ state: fc.constantFrom('completed', 'failed'), ledger: fc.constantFrom('', 'é\n') }),
+  changes: fc.constant([]),
+  wakes: fc.constant([]),
+  wants: fc.array(fc.record({ queue: fc.constantFrom(...QUEUES), limit: fc.integer({ min: 1, max: 3 }) }), {
+    maxLength: 1,
+  }),
+  trimmed: fc.nat(1),
+});
+
 /** Gives all that can be seen after each step, apart from the handles. */
 async function play({ store, clock, worker, scan }, steps) {
   const { exchange } = await worker('w');
   const visible = (jobs) => jobs.map((job) => (job.state === 'forgotten' ? job.id : { ...job, handle: 0 }));
   const seen: unknown[] = [];
-  for (const { changes, wakes, wants, trimmed } of steps) {
+  for (const { changes, ending, wakes, wants, trimmed } of steps) {
     const [moves, inserts]: any[][] = [[], []];
     for (const { id, state, body, lot, ...placement } of changes) {
       const [job] = await store.get([id]);
@@ -49,6 +61,10 @@ async function play({ store, clock, worker, scan }, steps) {
       } else if (job && job.state !== 'forgotten' && (state !== 'running' || job.state === state)) {
         moves.push(move(job, state, state === 'forgotten' ? {} : { ...fields, body }));
       }
+    }
+    for (const [index, job] of ending ? (await store.get(IDS)).sort(byId).entries() : []) {
+      if (job.state === 'running' && job.queue === 'q')
+        moves.push(move(job, ending.state, { ledger: ending.ledger, at: clock.time - index }));
     }
     // One more than the wants can take, so that every wanted queue is visited.
     const { jobs, nextDueAt } = await exchange(10, { moves, inserts, wakes, wants });
@@ -72,9 +88,12 @@ withRedis('beside SQLite', () => {
       settings: () => ({ kind: 'sqlite' as const, url: 'sqlite::memory:' }),
     };
     await fc.assert(
-      fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 20 }), async (steps) => {
-        expect(await play(await storeAt(url), steps)).toEqual(await play(await emptyStore(sqlite), steps));
-      }),
+      fc.asyncProperty(
+        fc.array(fc.oneof(step, plainStep), { minLength: 15, maxLength: 30 }),
+        async (steps) => {
+          expect(await play(await storeAt(url), steps)).toEqual(await play(await emptyStore(sqlite), steps));
+        },
+      ),
       { seed: 4, numRuns: 25 },
     );
   });

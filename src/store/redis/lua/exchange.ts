@@ -18,7 +18,7 @@ export interface ExchangeInput {
 }
 
 /** Jobs that were claimed just now come without their claims. */
-type ExchangeReply = [jobs: JobColumns, nextDueAt?: number] | Conflict | 'retired';
+export type ExchangeReply = [...jobs: JobColumns, nextDueAt?: number] | Conflict | 'retired';
 
 const CLAIMING = lua`
 local PROMOTED_AT_ONCE = '1000'
@@ -76,7 +76,9 @@ local function stillHeld(handleList)
     local held = call('HGET', CLAIMS, handle)
     if held and holderAndQueueOf(held) == input.worker then table.insert(handles, handle) end
   end
-  return describe(handles)
+  local jobs = describe(handles)
+  table.insert(jobs, now)
+  return jobs
 end
 `;
 
@@ -90,9 +92,9 @@ export const EXCHANGE = defineScript<ExchangeInput, ExchangeReply>(
   local lastNumber, answerFrom = string.match(last, '^(%d+)\31()')
   if input.number == lastNumber then
     local answer = string.sub(last, answerFrom)
-    return string.match(answer, '^[%a_]+') or { stillHeld(answer), now }
+    return string.match(answer, '^[%a_]+') or stillHeld(answer)
   end
-  if tonumber(input.number) < tonumber(lastNumber) then return { stillHeld(''), now } end
+  if tonumber(input.number) < tonumber(lastNumber) then return stillHeld('') end
 
   -- Every answer is recorded, also a conflict or no claim: a copy that the network held up must not do better.
   writeEvenIfFull()
@@ -105,7 +107,7 @@ export const EXCHANGE = defineScript<ExchangeInput, ExchangeReply>(
   local taken, nextDueAt = claim()
   local handleList = table.concat(taken.handles, ITEM)
   call('HSET', lanes, input.lane, input.number .. FIELD .. handleList)
-  local jobs = { handleList, '', table.concat(taken.places, ITEM), lookUp(RECORDS, taken.handles) }
-  return { jobs, nextDueAt < math.huge and nextDueAt or nil }
+  local records = lookUp(RECORDS, taken.handles)
+  return { handleList, '', table.concat(taken.places, ITEM), records, nextDueAt < math.huge and nextDueAt or nil }
 `,
 );

@@ -11,22 +11,24 @@ local QUEUES = prefix .. 'queues'
 local function listKey(state, queue) return prefix .. state .. ':' .. queue end
 `;
 
-export const KEYS = lua`${DISPATCH_KEYS}
-local PLACES = prefix .. 'places'       -- hash: handle -> place
-local CLAIMS = prefix .. 'claims'       -- hash: handle -> claim
-local BYTES = prefix .. 'bytes'         -- hash: key of a history list -> its weight
-local FORGOTTEN = prefix .. 'forgotten' -- sorted set: ids, by how long they must be remembered
-
+/** Those, and the keys that every exchange touches. */
+export const EXCHANGE_KEYS = lua`${DISPATCH_KEYS}
+local PLACES = prefix .. 'places'               -- hash: handle -> place
+local CLAIMS = prefix .. 'claims'               -- hash: handle -> claim
+local BYTES = prefix .. 'bytes'                 -- hash: key of a history list -> its weight
 local GATE_VERSIONS = prefix .. 'gate-versions' -- hash
+-- Hash: lane -> the number of its last exchange, and its conflict or claimed handles. A retired worker has none.
+local function lanesKey(worker) return prefix .. 'lanes:' .. worker end
+`;
+
+export const KEYS = lua`${EXCHANGE_KEYS}
+local FORGOTTEN = prefix .. 'forgotten'         -- sorted set: ids, by how long they must be remembered
 local GATE_STATES = prefix .. 'gate-states'     -- hash
 local GATE_KEYS = prefix .. 'gate-keys'         -- sorted set, in byte order
 local GATE_EXPIRIES = prefix .. 'gate-expiries' -- sorted set
 
 local function lotKey(lot) return prefix .. 'lot:' .. lot end         -- sorted set of handles
 local function labelKey(label) return prefix .. 'label:' .. label end -- sorted set of handles
-
--- Hash: lane -> the number of its last exchange, and its conflict or claimed handles. A retired worker has none.
-local function lanesKey(worker) return prefix .. 'lanes:' .. worker end
 `;
 
 export const NEW_JOBS = lua`

@@ -86,7 +86,7 @@ export function defineScript<Input, Result>(libraries: string[], body: string): 
   return defineBareScript([TOOLS, ...libraries], body);
 }
 
-/** Without the tools, which cost a few microseconds to set up on every call. It does not decode its input. */
+/** Without the tools, which cost a few microseconds to set up on every call. An input that is text comes as it is. */
 export function defineBareScript<Input, Result>(libraries: string[], body: string): LuaScript<Input, Result> {
   const text = [PRELUDE, ...libraries, `local function main()${body}end`, 'return { now, main() }'].join(
     '\n',
