@@ -1,7 +1,7 @@
-import { type Commit, type Exchange, HISTORY_STATES, type StoredState } from '../store.js';
+import { addedAlike, bytesOf, endedAlike } from '../alike.js';
+import type { Commit, Exchange } from '../store.js';
 import { VALUES_A_COMMAND } from './lua/script.js';
-import { goSameWay } from './plan.js';
-import { bytesOf, fenceOf, needsPlace, placeOf, recordOf } from './records.js';
+import { fenceOf, placeOf, recordOf } from './records.js';
 
 // Tells the commonest writes from the rest, for the short scripts that do nothing else.
 
@@ -11,19 +11,11 @@ interface PlainCall {
   texts: string[];
 }
 
-const ENDED: readonly StoredState[] = [...HISTORY_STATES, 'failed'];
-
 /** The input of the dispatch script, if the commit only adds plain jobs at one rank of one queue. */
 export function plainDispatch({ gates, moves, inserts, wakes, wakeWatchers }: Commit): PlainCall | undefined {
-  const first = inserts[0];
-  if (!first || inserts.length > VALUES_A_COMMAND) return undefined;
   if (gates.length + moves.length + wakes.length > 0 || wakeWatchers) return undefined;
-  const { queue, rank } = first;
-  for (const job of inserts) {
-    if (job.queue !== queue || job.rank !== rank || job.labels.length > 0 || needsPlace(job))
-      return undefined;
-  }
-  return { input: `${queue} ${rank}`, texts: inserts.map(recordOf) };
+  const first = inserts.length <= VALUES_A_COMMAND ? addedAlike(inserts) : undefined;
+  return first && { input: `${first.queue} ${first.rank}`, texts: inserts.map(recordOf) };
 }
 
 /** The same for the plain exchange script, if it only ends jobs of one queue in one way, and claims from one queue. */
@@ -34,12 +26,11 @@ export function plainExchange(exchange: Exchange): PlainCall | undefined {
   const limit = want ? Math.min(want.limit, exchange.limit) : 0;
   if (wants.length > 1 || Math.max(moves.length, limit) > VALUES_A_COMMAND) return undefined;
   const claiming = `${worker} ${lane} ${number} ${guard.key} ${guard.expected} ${want && limit > 0 ? want.queue : ''} ${limit - 1} `;
-  const first = moves[0];
-  if (!first) return { input: claiming, texts: [] };
+  if (moves.length === 0) return { input: claiming, texts: [] };
 
+  const first = endedAlike(moves);
+  if (!first) return undefined;
   const { job, state, queue } = first;
-  if (job.state !== 'running' || job.queue !== queue || !ENDED.includes(state)) return undefined;
-  if (moves.some((move) => move.body !== undefined || !goSameWay(first, move))) return undefined;
   const nextFence = fenceOf(job.revision + 1, first);
   let weight = 0;
   let ended = '';

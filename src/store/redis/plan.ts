@@ -1,3 +1,4 @@
+import { bytesOf, goSameWay, inSameList } from '../alike.js';
 import {
   type Commit,
   type GateWrite,
@@ -9,7 +10,7 @@ import {
   type Wake,
 } from '../store.js';
 import { queuesToWake } from '../watchers.js';
-import { bytesOf, fenceOf, needsPlace, placeOf, recordOf } from './records.js';
+import { fenceOf, needsPlace, placeOf, recordOf } from './records.js';
 
 // Work costs several times more in Lua, and there it holds up every other client. So a commit is sorted here
 // into groups of jobs that go the same way, and the script spends a few commands on a group, not on a job.
@@ -145,12 +146,4 @@ function addTo(to: Destination, job: Placement, bytes: number): void {
   to.bytes += bytes;
   to.positions.push(String(positionOf(job)));
   if (to.state === 'parked') (to.ranks ??= []).push(String(job.rank));
-}
-
-export function goSameWay(one: Move, other: Move): boolean {
-  return one.job.revision === other.job.revision && inSameList(one.job, other.job) && inSameList(one, other);
-}
-
-function inSameList(one: Placement, other: Placement): boolean {
-  return one.state === other.state && one.queue === other.queue && one.holder === other.holder;
 }

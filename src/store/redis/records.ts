@@ -1,4 +1,4 @@
-import { HISTORY_STATES, type NewJob, type Placement, type StoredJob, type StoredState } from '../store.js';
+import type { NewJob, Placement, StoredJob, StoredState } from '../store.js';
 
 // A job is up to three strings, each kept under its handle. lua/layout.ts reads the same fields.
 //
@@ -32,12 +32,6 @@ export function fenceOf(revision: number, { state, holder }: Placement): string 
 
 export function placeOf(fence: string, { queue, at, rank, ledger }: Placement, bytes: number): string {
   return `${fence}${queue}\x1f${at}\x1f${rank}\x1f${bytes}\x1f${ledger}`;
-}
-
-/** What the job adds to the size of its list. Only history is weighed. */
-export function bytesOf({ state, ledger }: Placement, body: string): number {
-  const isHistory = (HISTORY_STATES as readonly string[]).includes(state);
-  return isHistory ? Buffer.byteLength(body) + Buffer.byteLength(ledger) : 0;
 }
 
 export function jobsOf(columns: readonly [...JobColumns, ...unknown[]]): StoredJob[] {

@@ -23,7 +23,7 @@ export interface Target {
   clock: Clock | undefined;
   /** Not yet connected. With Sentinel the address is not used. */
   newClient(address: Address): Redis;
-  newCommand(name: string, args: string[]): Command;
+  newCommand: (name: string, args: string[]) => Command;
 }
 
 // The store alone decides when to connect and what to send again, and it reads replies in one shape.

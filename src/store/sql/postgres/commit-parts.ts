@@ -1,6 +1,6 @@
 import type { CommitResult } from '../../store.js';
 import type { Names } from './location.js';
-import { listOf, PLACE_COLUMNS } from './plpgsql.js';
+import { type List, listOf, PLACE_COLUMNS } from './plpgsql.js';
 
 // The PL/pgSQL for each part of a commit. It reads the parameters of `COMMIT`.
 
@@ -9,7 +9,13 @@ const GATE_WRITES = listOf('gate_writes', ['key', 'expected', 'action', 'version
 const MOVES = listOf('moves', ['seq', 'revision', ...PLACE]);
 const FORGETS = listOf('forgets', ['seq', 'revision', 'rank', 'at']);
 const NEW_BODIES = listOf('new_bodies', ['seq', 'body']);
-export const INSERTS = listOf('inserts', ['id', 'rememberUntil', 'body', ...PLACE]);
+const INSERTS = listOf('inserts', ['id', 'rememberUntil', 'body', ...PLACE]);
+const ENDED_ALIKE = listOf(
+  'ended_alike',
+  ['seq', 'bytes', 'rank', 'at', 'ledger'],
+  ['worker', 'revision', 'state', 'queue'],
+);
+const ADDED_ALIKE = listOf('added_alike', ['id', 'body'], ['queue', 'rank', 'at', 'rememberUntil']);
 const NEW_LABELS = listOf('new_labels', ['id', 'label']);
 const WAKES = listOf('wakes', ['lot', 'count']);
 
@@ -49,7 +55,18 @@ export function moveJobs(tables: Names): string {
         INTO found_fences FROM gone;`;
   const { seq, revision } = MOVES.field;
   const forget = FORGETS.field;
-  return `IF moved IS NOT NULL THEN
+  const ended = ENDED_ALIKE.field;
+  return `IF ended_alike IS NOT NULL THEN
+      ${ENDED_ALIKE.split};
+      DELETE FROM ${named('running')}
+      WHERE seq = ANY (moved) AND holder = ${ended.worker} AND revision = ${ended.revision}::integer;
+      GET DIAGNOSTICS found_count = ROW_COUNT;
+      IF found_count < cardinality(moved) THEN ${undoWith('stale_job')}; END IF;
+      INSERT INTO ${named('ended')} (${PLACE_COLUMNS})
+      SELECT ${ended.seq}::bigint, ${ended.revision}::integer + 1,
+        ${placeOf({ ...ended, position: ended.at, holder: "''" })}
+      FROM ${ENDED_ALIKE.each};
+    ELSIF moved IS NOT NULL THEN
       IF all_running THEN
         ${leave('running')}
       ELSE
@@ -92,18 +109,30 @@ export function forgetGone({ named, labels }: Names): string {
 }
 
 export function insertJobs({ named, labels }: Names): string {
-  const { id, rememberUntil, body } = INSERTS.field;
-  return `IF inserts IS NOT NULL THEN
-      ${INSERTS.split};
+  const insert = (list: List<'id' | 'rememberUntil' | 'body'>, table: string, place: string): string =>
+    `${list.split};
       WITH numbered AS (
-        SELECT i, nextval('${named('seq')}') AS seq FROM ${INSERTS.each}
+        SELECT i, nextval('${named('seq')}') AS seq FROM ${list.each}
       ), stored AS (
         INSERT INTO ${named('bodies')} (seq, remember_until, id, body)
-        SELECT seq, ${rememberUntil}::bigint, ${id}, ${body} FROM numbered
+        SELECT seq, ${list.field.rememberUntil}::bigint, ${list.field.id}, ${list.field.body} FROM numbered
       )
-      INSERT INTO ${named('places')} (${PLACE_COLUMNS})
-      SELECT seq, 0, ${placeOf(INSERTS.field)}
-      FROM numbered;
+      INSERT INTO ${named(table)} (${PLACE_COLUMNS})
+      SELECT seq, 0, ${place}
+      FROM numbered;`;
+  const added = ADDED_ALIKE.field;
+  const waiting = {
+    ...added,
+    bytes: '0',
+    state: "'waiting'",
+    position: added.rank,
+    holder: "''",
+    ledger: "''",
+  };
+  return `IF added_alike IS NOT NULL THEN
+      ${insert(ADDED_ALIKE, 'waiting', placeOf(waiting))}
+    ELSIF inserts IS NOT NULL THEN
+      ${insert(INSERTS, 'places', placeOf(INSERTS.field))}
       IF new_labels IS NOT NULL THEN
         ${NEW_LABELS.split};
         INSERT INTO ${labels} (seq, label)
@@ -112,6 +141,10 @@ export function insertJobs({ named, labels }: Names): string {
       END IF;
     END IF;`;
 }
+
+/** The ids that `insertJobs` was last adding, as an array. */
+export const NEW_IDS = `CASE WHEN added_alike IS NULL THEN ARRAY(SELECT ${INSERTS.field.id} FROM ${INSERTS.each})
+          ELSE ARRAY(SELECT ${ADDED_ALIKE.field.id} FROM ${ADDED_ALIKE.each}) END`;
 
 export function wakeLots(tables: Names): string {
   const { lot, count } = WAKES.field;

@@ -1,4 +1,4 @@
-import { INSERTS, insertJobs, moveJobs, ON_UNDO, undoWith, wakeLots, writeGates } from './commit-parts.js';
+import { insertJobs, moveJobs, NEW_IDS, ON_UNDO, undoWith, wakeLots, writeGates } from './commit-parts.js';
 import { procedureOf, type Routine } from './entry-point.js';
 import type { Location, Names } from './location.js';
 import { declared, FIXED_PLANS, SERVER_TIME, SHORT_WAITS, SQL_SEPARATOR } from './plpgsql.js';
@@ -7,11 +7,13 @@ import { declared, FIXED_PLANS, SERVER_TIME, SHORT_WAITS, SQL_SEPARATOR } from '
 export const COMMIT = {
   gate_writes: 'text',
   moved: 'bigint[]',
+  ended_alike: 'text',
   fences: 'text',
   all_running: 'boolean',
   moves: 'text',
   forgets: 'text',
   new_bodies: 'text',
+  added_alike: 'text',
   inserts: 'text',
   new_labels: 'text',
   wakes: 'text',
@@ -21,6 +23,7 @@ export const COMMIT_ROUTINE: Routine = { work: 'apply', procedure: 'commit', sig
 
 export const COMMIT_VARIABLES = `result text := 'applied';
   fields text[];
+  found_count integer;
   found_fences text;`;
 
 /** Each gives the result and the time. The last two are for the application's transaction, and its timeouts. */
@@ -68,7 +71,7 @@ export function applyCommit(tables: Names): string {
       result := 'known_id';
       -- If the transaction's snapshot hides the job, reading again would never find it.
       IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') AND NOT EXISTS (
-        SELECT FROM ${tables.named('bodies')} WHERE id = ANY (ARRAY(SELECT ${INSERTS.field.id} FROM ${INSERTS.each}))
+        SELECT FROM ${tables.named('bodies')} WHERE id = ANY (${NEW_IDS})
       ) THEN
         RAISE serialization_failure USING MESSAGE = 'could not serialize access due to a concurrent dispatch';
       END IF;

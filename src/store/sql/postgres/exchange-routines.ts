@@ -31,16 +31,26 @@ export const EXCHANGE_ROUTINE: Routine = {
   signature: EXCHANGE,
 };
 
+/** Much of an exchange's cost is the same for one job as for many, so two half exchanges lose to a whole one. */
+export const LANES = 1;
+
 const WANTS = listOf('wants', ['queue', 'limit']);
 const PROMOTED_AT_ONCE = 1000;
 /** A larger job is left out of the reply and read as a row, because one text cannot be of any length. */
 const LARGEST_IN_REPLY = 32_768;
 
-/** The reply is the result, the time, the next due time, the handles claimed, and the jobs that fit. */
+/**
+ * A running job has no position and no weight. Those columns tell which exchange claimed it, and for which want,
+ * so that a repeat finds its claims without their being written twice. A position that a move gives is positive.
+ */
+const MARK = `-(exchange_number * ${LANES} + lane_number)`;
+const UNREAD = `${SQL_SEPARATOR} || ${SQL_SEPARATOR}`;
+
+/** The reply is the result, the time, the next due time, and the jobs claimed. */
 export function exchangeRoutines(location: Location): string[] {
   const { tables } = location;
   const thisLane = 'worker = worker_id AND lane = lane_number';
-  const writes = 'gate_writes IS NOT NULL OR moved IS NOT NULL OR inserts IS NOT NULL OR wakes IS NOT NULL';
+  const writes = 'coalesce(gate_writes, added_alike, inserts, wakes) IS NOT NULL OR moved IS NOT NULL';
   return [
     `CREATE OR REPLACE FUNCTION ${tables.named(EXCHANGE_ROUTINE.work)}(
   ${declared(EXCHANGE)}
@@ -53,21 +63,25 @@ DECLARE
   now_ms bigint := coalesce(given_time, ${SERVER_TIME});
   due_at bigint;
   next_due_at bigint;
-  handles bigint[] := '{}';
-  more_handles bigint[];
   jobs text;
   more_jobs text;
 BEGIN
-  -- The lock makes a repeat, and a retirement, wait for an exchange in flight.
-  SELECT exchange, (SELECT version FROM ${tables.gates} WHERE gate = guard_key)
-  INTO last_number, found_guard FROM ${tables.lanes} WHERE ${thisLane} FOR UPDATE;
+  -- Recorded even if nothing happens, or a copy that was held up on its way could still claim.
+  -- The row's lock makes a repeat, and a retirement, wait for an exchange in flight.
+  UPDATE ${tables.lanes} SET exchange = exchange_number, outcome = result
+  WHERE ${thisLane} AND exchange < exchange_number
+  RETURNING (SELECT version FROM ${tables.gates} WHERE gate = guard_key) INTO found_guard;
 
   IF NOT FOUND THEN
-    result := 'retired';
-  ELSIF exchange_number <= last_number THEN
     next_due_at := now_ms;
-    IF exchange_number = last_number THEN
-      SELECT outcome, claims INTO result, handles FROM ${tables.lanes} WHERE ${thisLane};
+    SELECT exchange, outcome INTO last_number, result FROM ${tables.lanes} WHERE ${thisLane};
+    IF NOT FOUND THEN
+      result := 'retired';
+    ELSIF exchange_number < last_number THEN
+      result := 'applied';
+    ELSE
+      SELECT string_agg(${claimOf('bytes', UNREAD)}, ${SQL_SEPARATOR}) INTO jobs
+      FROM ${tables.named('running')} WHERE holder = worker_id AND position = ${MARK};
     END IF;
   ELSE
     IF coalesce(found_guard, '') <> guard_version THEN
@@ -77,20 +91,23 @@ BEGIN
     END IF;
     IF result = 'applied' THEN
       ${claimJobs(tables)}
+    ELSE
+      UPDATE ${tables.lanes} SET outcome = result WHERE ${thisLane};
     END IF;
-    -- Recorded even if nothing happened, or a copy that was held up on its way could still claim.
-    UPDATE ${tables.lanes} SET exchange = exchange_number, outcome = result, claims = handles WHERE ${thisLane};
-    -- No copy outlives the server, so that record alone need not wait for the disk.
-    IF handles = '{}' AND NOT (${writes}) THEN
+    -- No copy outlives the server, so the lane's record alone need not wait for the disk.
+    IF jobs IS NULL AND NOT (${writes}) THEN
       PERFORM set_config('synchronous_commit', 'off', true);
     END IF;
   END IF;
-  RETURN concat_ws(
-    ${SQL_SEPARATOR}, result, now_ms, coalesce(next_due_at::text, ''), array_to_string(handles, ','), jobs
-  );
+  RETURN concat_ws(${SQL_SEPARATOR}, result, now_ms, coalesce(next_due_at::text, ''), jobs);
 END $$`,
     procedureOf(location, EXCHANGE_ROUTINE),
   ];
+}
+
+/** `texts` gives the id, the ledger and the body. */
+function claimOf(want: string, texts: string): string {
+  return `concat_ws(${SQL_SEPARATOR}, ${want}, seq, queue, job_rank, revision, ${texts})`;
 }
 
 function claimJobs(tables: Names): string {
@@ -101,9 +118,13 @@ function claimJobs(tables: Names): string {
         WHERE ${scheduled} ORDER BY position LIMIT 1`;
   const due = `${scheduled} AND position <= now_ms
             ORDER BY position, seq LIMIT ${PROMOTED_AT_ONCE} FOR UPDATE SKIP LOCKED`;
+  const texts = `coalesce((
+          SELECT concat_ws(${SQL_SEPARATOR}, id, ledger, body) FROM ${named('bodies')}
+          WHERE seq = taken.seq AND octet_length(ledger) + octet_length(body) <= ${LARGEST_IN_REPLY}
+        ), ${UNREAD})`;
   return `${WANTS.split};
       ${WANTS.loop}
-        EXIT WHEN cardinality(handles) >= room;
+        EXIT WHEN room <= 0;
         ${findDueAt};
         IF due_at <= now_ms THEN
         ${makeWaiting(tables, due)};
@@ -114,19 +135,14 @@ function claimJobs(tables: Names): string {
         WITH taken AS (
           DELETE FROM ${named('waiting')} WHERE ctid = ANY (ARRAY(
             SELECT ctid FROM ${named('waiting')} WHERE queue = ${queue} ORDER BY position, seq
-            LIMIT least(${limit}::integer, room - cardinality(handles)) FOR UPDATE SKIP LOCKED
-          )) RETURNING *
+            LIMIT least(${limit}::integer, room) FOR UPDATE SKIP LOCKED
+          )) RETURNING seq, revision, queue, job_rank, ledger
         ), held AS (
           INSERT INTO ${named('running')} (${PLACE_COLUMNS})
-          SELECT seq, revision, 0, 'running', queue, now_ms, job_rank, now_ms, worker_id, ledger FROM taken
+          SELECT seq, revision, i, 'running', queue, ${MARK}, job_rank, now_ms, worker_id, ledger FROM taken
         )
-        SELECT array_agg(seq ORDER BY position, seq), string_agg((
-          SELECT concat_ws(${SQL_SEPARATOR}, seq, id, queue, job_rank, revision, ledger, body)
-          FROM ${named('bodies')}
-          WHERE seq = taken.seq AND octet_length(ledger) + octet_length(body) <= ${LARGEST_IN_REPLY}
-        ), ${SQL_SEPARATOR})
-        INTO more_handles, more_jobs FROM taken;
-        handles := handles || more_handles;
+        SELECT room - count(*), string_agg(${claimOf('i', texts)}, ${SQL_SEPARATOR})
+        INTO room, more_jobs FROM taken;
         jobs := coalesce(jobs || ${SQL_SEPARATOR} || more_jobs, jobs, more_jobs);
       END LOOP;`;
 }

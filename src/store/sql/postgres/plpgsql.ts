@@ -30,13 +30,21 @@ export interface List<Field extends string> {
   field: Record<Field, string>;
 }
 
-export function listOf<const Field extends string>(parameter: string, names: readonly Field[]): List<Field> {
-  const field = Object.fromEntries(names.map((name, index) => [name, `fields[i + ${index + 1}]`]));
+/** The `shared` fields come first, and once for all records. */
+export function listOf<const Field extends string, const Shared extends string = never>(
+  parameter: string,
+  names: readonly Field[],
+  shared: readonly Shared[] = [],
+): List<Field | Shared> {
+  const field = Object.fromEntries([
+    ...shared.map((name, index) => [name, `fields[${index + 1}]`]),
+    ...names.map((name, index) => [name, `fields[i + ${index + 1}]`]),
+  ]) as Record<Field | Shared, string>;
   return {
     split: `fields := string_to_array(${parameter}, ${SQL_SEPARATOR})`,
-    each: `generate_series(0, cardinality(fields) - 1, ${names.length}) AS i`,
-    loop: `FOR i IN 0 .. cardinality(fields) - 1 BY ${names.length} LOOP`,
-    field: field as Record<Field, string>,
+    each: `generate_series(${shared.length}, cardinality(fields) - 1, ${names.length}) AS i`,
+    loop: `FOR i IN ${shared.length} .. cardinality(fields) - 1 BY ${names.length} LOOP`,
+    field,
   };
 }
 

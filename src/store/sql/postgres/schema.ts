@@ -113,7 +113,6 @@ WHERE expires_at IS NOT NULL`,
   lane integer NOT NULL,
   exchange bigint NOT NULL,
   outcome text NOT NULL DEFAULT 'applied',
-  claims bigint[] NOT NULL DEFAULT '{}',
   PRIMARY KEY (worker, lane)
 ) ${SHORT_LIVED}`,
   ];

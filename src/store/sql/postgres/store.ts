@@ -7,6 +7,7 @@ import type {
   ExchangeResult,
   ListSize,
   Store,
+  StoredJob,
   StoreFinding,
   StoreSettings,
   Trim,
@@ -18,7 +19,7 @@ import { SqlStore } from '../sql-store.js';
 import { COMMIT_ROUTINE } from './commit-routines.js';
 import type { PostgresDatabase } from './database.js';
 import { EntryPoint } from './entry-point.js';
-import { EXCHANGE_ROUTINE } from './exchange-routines.js';
+import { EXCHANGE_ROUTINE, LANES } from './exchange-routines.js';
 import { findingsOf } from './findings.js';
 import { listen } from './listener.js';
 import { queuesOf, sizesOf } from './lists.js';
@@ -28,9 +29,6 @@ import { withoutSorting } from './planned-reads.js';
 import { SERVER_TIME } from './plpgsql.js';
 import { Vacuum } from './vacuum.js';
 import { decodeCommit, decodeExchange, encodeCommit, encodeExchange } from './wire.js';
-
-/** Much of an exchange's cost is the same for one job as for many, so two half exchanges lose to a whole one. */
-const LANES = 1;
 
 export class PostgresStore extends SqlStore implements Store {
   readonly #db: PostgresDatabase;
@@ -78,20 +76,23 @@ export class PostgresStore extends SqlStore implements Store {
     const reply = this.#write(this.#exchanges, values, exchange);
     // Only now, so that the exchange keeps the connection whose plans and caches are warm.
     this.#vacuum.runIfDue();
-    const { result, time, nextDueAt, handles, jobs } = decodeExchange(await reply, exchange.worker);
+    const { result, time, nextDueAt, jobs } = decodeExchange(await reply, exchange.worker);
     this.#serverClock.observe(time, sentAt);
     if (result !== 'applied') return result;
+    this.#vacuum.countClaims(jobs.length);
+    return { jobs: jobs.every(isRead) ? jobs : await this.#read(jobs, exchange.worker), nextDueAt };
+  }
 
-    if (jobs.size < handles.length) {
-      const rows = await this.#db.rows(
-        `SELECT ${JOB_COLUMNS} FROM ${this.#location.tables.jobs}
-         WHERE state = 'running' AND holder = ? AND seq = ANY (?)`,
-        [exchange.worker, `{${handles.filter((handle) => !jobs.has(handle)).join()}}`],
-      );
-      for (const job of rows.map(jobOf)) jobs.set(job.handle, job);
-    }
-    this.#vacuum.countClaims(handles.length);
-    return { jobs: handles.map((handle) => jobs.get(handle)).filter((job) => job !== undefined), nextDueAt };
+  /** Fills in the claims that came without their texts. */
+  async #read(claims: StoredJob[], worker: string): Promise<StoredJob[]> {
+    const unread = claims.filter((job) => !isRead(job)).map((job) => job.handle);
+    const rows = await this.#db.rows(
+      `SELECT ${JOB_COLUMNS} FROM ${this.#location.tables.jobs}
+       WHERE state = 'running' AND holder = ? AND seq = ANY (?)`,
+      [worker, `{${unread.join()}}`],
+    );
+    const found = new Map(rows.map(jobOf).map((job) => [job.handle, job]));
+    return claims.flatMap((job) => (isRead(job) ? job : (found.get(job.handle) ?? [])));
   }
 
   watch(queues: readonly string[], wake: () => void): () => void {
@@ -159,6 +160,10 @@ export class PostgresStore extends SqlStore implements Store {
       },
     });
   }
+}
+
+function isRead(claim: StoredJob): boolean {
+  return claim.id !== '';
 }
 
 function timeInSql(givenClock: Clock | undefined): string {

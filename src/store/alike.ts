@@ -1,0 +1,40 @@
+import { HISTORY_STATES, type Move, type NewJob, type Placement, type StoredState } from './store.js';
+
+// Most of a busy queue's writes treat all their jobs alike. A store then says once what the jobs share.
+
+const ENDED: readonly StoredState[] = [...HISTORY_STATES, 'failed'];
+
+/** The first job, if all are waiting, with no history or label, and differ only in their ids and bodies. */
+export function addedAlike(inserts: readonly NewJob[]): NewJob | undefined {
+  const first = inserts[0];
+  if (!first) return undefined;
+  const { queue, rank, at, rememberUntil } = first;
+  for (const job of inserts) {
+    if (job.state !== 'waiting' || job.ledger !== '' || job.labels.length > 0) return undefined;
+    if (job.queue !== queue || job.rank !== rank || job.at !== at || job.rememberUntil !== rememberUntil)
+      return undefined;
+  }
+  return first;
+}
+
+/** The first move, if all end running jobs behind one fence, and leave them in one list of their own queue. */
+export function endedAlike(moves: readonly Move[]): Move | undefined {
+  const first = moves[0];
+  if (first?.job.state !== 'running' || first.job.queue !== first.queue || !ENDED.includes(first.state))
+    return undefined;
+  return moves.every((move) => move.body === undefined && goSameWay(first, move)) ? first : undefined;
+}
+
+export function goSameWay(one: Move, other: Move): boolean {
+  return one.job.revision === other.job.revision && inSameList(one.job, other.job) && inSameList(one, other);
+}
+
+export function inSameList(one: Placement, other: Placement): boolean {
+  return one.state === other.state && one.queue === other.queue && one.holder === other.holder;
+}
+
+/** What the job adds to the size of its list. Only history is weighed. */
+export function bytesOf({ state, ledger }: Placement, body: string): number {
+  const isHistory = (HISTORY_STATES as readonly string[]).includes(state);
+  return isHistory ? Buffer.byteLength(body) + Buffer.byteLength(ledger) : 0;
+}
