@@ -31,7 +31,7 @@ export async function seed(store: Store, count: number): Promise<void> {
       queue: `queue-${index % 3}`,
       state,
       at: state === 'scheduled' ? at + 86_400_000 : at,
-      rank: rankOf(envelope, at),
+      rank: rankOf({}, at),
       holder: '',
       body: bodyOf(envelope, PAYLOAD),
       ledger: state === 'failed' || state === 'completed' ? JSON.stringify(ledger) : '',

@@ -38,7 +38,12 @@ export function appFor(url: string, { feature, handlerMs }: Case): App {
   const tenant = defineJob<Payload>({ name: 'tenant', fairKey: own, handle });
   const encryption = feature === 'encryption' ? { key: Buffer.alloc(32, 1) } : undefined;
   // The times are read from the jobs' own records, so none may be pruned.
-  const history = { maxJobs: 1_000_000, maxBytes: 2 ** 32 };
+  const history = { maxJobs: 10_000_000, maxBytes: 2 ** 32 };
   const queue = createQueue({ url, namespace: 'bench', jobs: [timed, limited, tenant], encryption, history });
   return { queue, timed, limited, tenant };
+}
+
+export function payloads(from: number, count: number, bytes: number): Payload[] {
+  const text = 'x'.repeat(bytes - 25);
+  return Array.from({ length: count }, (_, index) => ({ n: from + index, text }));
 }

@@ -6,11 +6,13 @@ export interface Case {
   payloadBytes: number;
   handlerMs: number;
   queues: number;
+  /** Whether all the jobs are on the first queue, and the others are only watched. */
+  isOneBusy?: boolean;
   /** A job option, or the way that the jobs are dispatched. */
   feature?: Feature;
   batchSize?: number;
   /** Other jobs, which are in the store throughout. */
-  beside?: { kind: 'waiting' | 'scheduled' | 'parked' | 'tenants'; count: number };
+  beside?: { kind: 'waiting' | 'scheduled' | 'parked' | 'tenants' | 'completed'; count: number };
   /** Under `dogged work`, with this many processes. Otherwise `queue.work()`. */
   processes?: number;
   /** Whether `dogged work` writes its two lines for each job, to a file. */
@@ -67,10 +69,17 @@ export const GROUPS: Record<string, Cases> = {
     'beside 100,000 tenants': { beside: { kind: 'tenants', count: 100_000 } },
   },
   backlog: {
-    'before 100,000 waiting jobs': { beside: { kind: 'waiting', count: 100_000 } },
-    'before 10,000': { beside: { kind: 'waiting', count: 10_000 } },
+    'before 10,000 waiting jobs': { beside: { kind: 'waiting', count: 10_000 } },
+    'before 100,000': { beside: { kind: 'waiting', count: 100_000 } },
     'before 1,000,000': { beside: { kind: 'waiting', count: 1_000_000 } },
+  },
+  scheduled: {
+    alone: {},
     'beside 1,000,000 scheduled jobs': { beside: { kind: 'scheduled', count: 1_000_000 } },
+  },
+  history: {
+    'after 100,000 completed jobs': { beside: { kind: 'completed', count: 100_000 } },
+    'after 1,000,000': { beside: { kind: 'completed', count: 1_000_000 } },
   },
   shapes: {
     '100 B': { payloadBytes: 100 },
@@ -78,6 +87,7 @@ export const GROUPS: Record<string, Cases> = {
     '500 kB': { payloadBytes: 500_000, jobs: 400 },
     'handlers of 5 ms': { handlerMs: 5, jobs: 15_000 },
     '1,000 queues': { queues: 1000, jobs: 20_000 },
+    'one busy queue among 1,000': { queues: 1000, isOneBusy: true, jobs: 20_000 },
   },
   processes: {
     '1 process': { processes: 1 },
@@ -85,3 +95,6 @@ export const GROUPS: Record<string, Cases> = {
     '8 processes': { processes: 8, jobs: 90_000 },
   },
 };
+
+/** The cases of these groups follow each other on one store, which is filled further for each. */
+export const GROWING = ['backlog', 'scheduled', 'history'];

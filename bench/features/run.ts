@@ -3,9 +3,12 @@ import { once } from 'node:events';
 import { openSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { JobDefinition } from '../../dist/index.js';
+import { coreOf } from '../../dist/queue/core.js';
+import { choresOf, doIfDue } from '../../dist/worker/chores.js';
+import { pruneHistory } from '../../dist/worker/history.js';
+import { COMMAND } from '../harness/command.js';
 import type { Place } from '../harness/stores.js';
-import { type App, appFor, type Payload } from './app.js';
+import { type App, appFor, payloads } from './app.js';
 import type { Case } from './cases.js';
 
 export interface Run {
@@ -13,13 +16,14 @@ export interface Run {
   spec: Case;
 }
 
-/** Jobs a second. */
 export interface Rates {
+  /** Jobs a second. */
   dispatch: number;
   drain: number;
+  /** One weighing of the history, which one of all the workers does every 20 s. */
+  upkeepMs: number;
 }
 
-const COMMAND = join(import.meta.dirname, '../../dist/cli/main.js');
 const CHAIN_LENGTH = 10;
 /** The part of a drain that is left out of its rate. */
 const WARM_UP = 0.25;
@@ -27,44 +31,37 @@ const WARM_UP = 0.25;
 export default async function measure({ place, spec }: Run): Promise<Rates> {
   const app = appFor(place.url, spec);
   await app.queue.connect();
-  await addOthers(app, spec);
+  const since = new Date();
 
   const startedAt = performance.now();
   await dispatch(app, spec);
   const dispatchRate = (spec.jobs / (performance.now() - startedAt)) * 1000;
   // A debounced job is due a moment after its dispatch.
   await sleep(5);
+  const upkeepMs = await doUpkeep(app);
   await (spec.processes ? workUnderCommand(place, spec) : work(app, spec));
-  const drain = await drainRate(app, spec);
+  const drain = await drainRate(app, spec, since);
   await app.queue.close();
-  return { dispatch: dispatchRate, drain };
+  return { dispatch: dispatchRate, drain, upkeepMs };
 }
 
-function payloads(from: number, count: number, bytes: number): Payload[] {
-  const text = 'x'.repeat(bytes - 25);
-  return Array.from({ length: count }, (_, index) => ({ n: from + index, text }));
+/** A drain is much shorter than the time between two turns, so upkeep is kept out of it and timed by itself. */
+async function doUpkeep({ queue }: App): Promise<number> {
+  const core = coreOf(queue)!;
+  const goOn = async (): Promise<boolean> => true;
+  const startedAt = performance.now();
+  await pruneHistory(await core.store(), core.config.history, goOn);
+  const took = performance.now() - startedAt;
+  for (const chore of choresOf(core)) await doIfDue(core, chore, goOn);
+  return took;
 }
 
 function queuesOf({ queues }: Case): string[] {
   return Array.from({ length: queues }, (_, index) => (index === 0 ? 'default' : `queue${index}`));
 }
 
-async function addOthers({ queue, timed, limited, tenant }: App, { beside }: Case): Promise<void> {
-  if (!beside) return;
-  const ways: Record<typeof beside.kind, [JobDefinition<Payload>, object]> = {
-    waiting: [timed, { priority: -1 }],
-    scheduled: [timed, { delay: '1d' }],
-    parked: [limited, {}],
-    tenants: [tenant, { priority: -1 }],
-  };
-  const [job, options] = ways[beside.kind];
-  for (let n = 0; n < beside.count; n += 10_000)
-    await queue.dispatchMany(job, payloads(n, 10_000, 200), options);
-  if (beside.kind === 'parked') await (await queue.work({ concurrency: 500, stopWhenEmpty: true })).stopped;
-}
-
 async function dispatch({ queue, timed }: App, spec: Case): Promise<void> {
-  const queues = queuesOf(spec);
+  const queues = queuesOf(spec).slice(0, spec.isOneBusy ? 1 : undefined);
   const size =
     spec.batchSize ?? Math.min(1000, spec.jobs / queues.length, Math.ceil(20_000_000 / spec.payloadBytes));
   for (let n = 0; n < spec.jobs; n += size) {
@@ -100,14 +97,9 @@ async function workUnderCommand({ url, folder }: Place, spec: Case): Promise<voi
 }
 
 /** From the jobs' own records, so that every kind of worker is timed in the same way. */
-async function drainRate({ queue }: App, { jobs }: Case): Promise<number> {
-  const ends: number[] = [];
-  for (let after: string | undefined, isLast = false; !isLast; ) {
-    const page = await queue.list({ state: 'completed', name: 'timed', limit: 200, after });
-    for (const job of page) ends.push(job.finishedAt!.getTime());
-    after = page.at(-1)?.cursor;
-    isLast = page.length < 200;
-  }
+async function drainRate({ queue }: App, { jobs }: Case, since: Date): Promise<number> {
+  const completed = await queue.list({ state: 'completed', name: 'timed', limit: jobs });
+  const ends = completed.map((job) => job.finishedAt!.getTime()).filter((end) => end >= since.getTime());
   if (ends.length !== jobs) throw new Error(`${ends.length} of ${jobs} jobs completed.`);
   const from = ends[Math.floor(jobs * (1 - WARM_UP))]!;
   return (ends.filter((end) => end > from).length / (ends[0]! - from)) * 1000;

@@ -1,10 +1,17 @@
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
-import { BASE, type Case, GROUPS } from '../features/cases.js';
+import { BASE, GROUPS, GROWING } from '../features/cases.js';
 import type { Rates, Run } from '../features/run.js';
 import { figure, markdownTable, median } from '../harness/figures.js';
 import { inFreshProcess } from '../harness/fresh-process.js';
-import { type RunningStore, STORE_NAMES, STORES, type StoreName, withStore } from '../harness/stores.js';
+import {
+  type Place,
+  type RunningStore,
+  STORE_NAMES,
+  STORES,
+  type StoreName,
+  withStore,
+} from '../harness/stores.js';
 
 interface Options {
   store: StoreName[];
@@ -14,6 +21,8 @@ interface Options {
 }
 
 const RUN = join(import.meta.dirname, '../features/run.ts');
+const FILL = join(import.meta.dirname, '../features/fill.ts');
+const TIMEOUT_MS = 600_000;
 
 /** What Dogged's own features and sizes cost, each beside the plain case. */
 export async function run(args: string[]): Promise<void> {
@@ -30,9 +39,7 @@ export async function run(args: string[]): Promise<void> {
   for (const store of options.store) {
     await withStore(store, async (running) => {
       for (const group of options.group) {
-        console.log(
-          `${STORES[store].title}: ${group}, in jobs a second\n\n${await table(running, group, options)}\n`,
-        );
+        console.log(`${STORES[store].title}: ${group}\n\n${await table(running, group, options)}\n`);
       }
     });
   }
@@ -42,17 +49,26 @@ async function table(store: RunningStore, group: string, options: Options): Prom
   const isChosen = (name: string): boolean => options.case?.some((text) => name.startsWith(text)) ?? true;
   const cases = Object.entries(GROUPS[group]!).filter(([name]) => isChosen(name));
   const rounds: Rates[][] = cases.map(() => []);
-  for (let round = 0; round < Number(options.rounds); round++) {
-    for (const [index, [name, changes]] of cases.entries()) {
-      const spec: Case = { ...BASE, ...changes };
-      const rates = await store.withPlace(
-        (place) => inFreshProcess<Rates>(RUN, { place, spec } satisfies Run, place).result,
-      );
-      rounds[index]!.push(rates);
-      console.error(
-        `${group}, ${name}, round ${round + 1}: ${figure(rates.dispatch)} and ${figure(rates.drain)}`,
-      );
-    }
+  const isGrowing = GROWING.includes(group);
+  async function runCase(index: number, place: Place): Promise<void> {
+    const [name, changes] = cases[index]!;
+    const input: Run = { place, spec: { ...BASE, ...changes } };
+    const limits = { ...place, timeoutMs: TIMEOUT_MS };
+    if (input.spec.beside && (rounds[index]!.length === 0 || !isGrowing))
+      await inFreshProcess(FILL, input, limits).result;
+    const rates = await inFreshProcess<Rates>(RUN, input, limits).result;
+    console.error(
+      `${group}, ${name}, round ${rounds[index]!.push(rates)}: ${figure(rates.dispatch)} and ${figure(rates.drain)}`,
+    );
+  }
+  if (isGrowing) {
+    await store.withPlace(async (place) => {
+      for (const index of cases.keys())
+        for (let round = 0; round < Number(options.rounds); round++) await runCase(index, place);
+    });
+  } else {
+    for (let round = 0; round < Number(options.rounds); round++)
+      for (const index of cases.keys()) await store.withPlace((place) => runCase(index, place));
   }
   const medianOf = (index: number, rate: keyof Rates): number =>
     median(rounds[index]!.map((rates) => rates[rate]));
@@ -61,6 +77,7 @@ async function table(store: RunningStore, group: string, options: Options): Prom
     figure(medianOf(index, 'dispatch')),
     figure(medianOf(index, 'drain')),
     `${Math.round((100 * medianOf(index, 'drain')) / medianOf(0, 'drain'))}%`,
+    figure(medianOf(index, 'upkeepMs')),
   ]);
-  return markdownTable(['Case', 'Dispatch', 'Drain', 'Of the first'], rows);
+  return markdownTable(['Case', 'Dispatch a second', 'Drain a second', 'Of the first', 'Upkeep, ms'], rows);
 }

@@ -6,10 +6,10 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command, Option } from 'commander';
 import { createQueue, defineJob, type JobInfo, type Queue } from '../../dist/index.js';
+import { COMMAND } from '../harness/command.js';
 import { figure, markdownTable, median } from '../harness/figures.js';
 import { type Place, STORE_NAMES, STORES, type StoreName, withStore } from '../harness/stores.js';
 
-const COMMAND = join(import.meta.dirname, '../../dist/cli/main.js');
 const CONFIG = join(import.meta.dirname, '../workers/dogged.config.ts');
 const IDLE_MS = 10_000;
 const probe = defineJob<string>({ name: 'probe' });
