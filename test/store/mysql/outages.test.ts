@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { MysqlDatabase } from '../../../src/store/sql/mysql/database.js';
 import { tablesOf } from '../../../src/store/sql/tables.js';
 import { faultyProxy } from '../../support/proxy.js';
 import { emptyStore, idsOf, move, NOTHING, newJob, setGate } from '../conformance/harness.js';
@@ -68,6 +69,54 @@ withMariadb(({ subject, server, settings, client }) => {
     await store.exchange(exchange);
     await insert(newJob('a'));
     expect(await store.exchange(exchange)).toMatchObject({ jobs: [] });
+  });
+
+  // The first copy of the exchange is held up in the network, and the gate that it needs to be absent is made.
+  async function withCopyHeldUp() {
+    const scene = await behindProxy();
+    await scene.insert(newJob('a'));
+    const exchange = (await scene.worker('w', scene.remote)).request(1, {
+      gates: [setGate('g', '', 'mine')],
+    });
+    const held = scene.proxy.holdRequest((sent) => sent.includes('COMMIT'));
+    await expect(scene.remote.exchange(exchange)).rejects.toMatchObject(unavailable(true));
+    await scene.commit({ gates: [setGate('g', '', 'theirs')] });
+    async function deliver() {
+      await scene.commit({ gates: [{ key: 'g', expected: 'theirs', next: 'remove' }] });
+      await (await held)();
+    }
+    return { ...scene, exchange, deliver };
+  }
+
+  test('a late copy of an exchange changes nothing after its repeat met a conflict', async () => {
+    const { remote, store, exchange, deliver } = await withCopyHeldUp();
+    expect(await remote.exchange(exchange)).toBe('stale_gate');
+    await deliver();
+    expect([await store.running(), await store.gates(['g'])]).toEqual([[], []]);
+  });
+
+  test('an exchange whose conflict was recorded, and not heard of, meets that conflict again', async () => {
+    const { proxy, remote, exchange, deliver } = await withCopyHeldUp();
+    void proxy.dropReplyTo((sent) => sent.includes(`conflict = 'stale_gate'`));
+    await expect(remote.exchange(exchange)).rejects.toMatchObject(unavailable(true));
+    await deliver();
+    expect(await remote.exchange(exchange)).toBe('stale_gate');
+    expect(await remote.exchange({ ...exchange, number: exchange.number + 1 })).toMatchObject({
+      jobs: [{ id: 'a' }],
+    });
+  });
+
+  test('a late copy that applies before the conflict is recorded gives its claims', async () => {
+    const { remote, exchange, deliver } = await withCopyHeldUp();
+    const spy = vi.spyOn(MysqlDatabase.prototype, 'run').mockImplementationOnce(async function (
+      this: MysqlDatabase,
+      ...args
+    ) {
+      await deliver();
+      return this.run(...args);
+    });
+    onTestFinished(() => spy.mockRestore());
+    expect(await remote.exchange(exchange)).toMatchObject({ jobs: [{ id: 'a' }] });
   });
 
   test('a stalled connection is dropped, and each call says whether it had sent a write', async () => {

@@ -1,10 +1,14 @@
-import type { Claims, Conflict, Exchange, ExchangeResult, Want } from '../../store.js';
+import type { Conflict, Exchange, ExchangeResult, Want } from '../../store.js';
+import { textOf } from '../connection.js';
 import type { Tables } from '../tables.js';
 import { claimsOf, MysqlClaims } from './claims.js';
 import type { MysqlDatabase, Step } from './database.js';
 import { quote } from './literals.js';
+import { queuesOf, Survey } from './survey.js';
 
 const PROMOTE_FOR_MS = 1000;
+/** A due time that has passed, for claims that may have left work behind. */
+const LOOK_AGAIN = 0;
 
 type ExchangeStep = Step<Conflict | 'not_its_turn'>;
 
@@ -14,6 +18,9 @@ export class MysqlExchanges {
   readonly #tables: Tables;
   readonly #now: () => string;
   readonly #claims: MysqlClaims;
+  readonly #survey: Survey;
+  /** The lanes whose last exchange has had no answer. */
+  readonly #unanswered = new Set<string>();
   /** Checking that nothing is due costs less than promoting nothing, so that starts only when the check fails. */
   #promoteUntil = 0;
 
@@ -23,11 +30,23 @@ export class MysqlExchanges {
     this.#tables = tables;
     this.#now = now;
     this.#claims = new MysqlClaims(tables, now);
+    this.#survey = new Survey(db, tables, now);
   }
 
   async apply(exchange: Exchange, commit: readonly Step[]): Promise<ExchangeResult> {
-    const wants = exchange.limit > 0 ? exchange.wants.filter((want) => want.limit > 0) : [];
-    const queues = [...new Set(wants.map((want) => want.queue))].map(quote);
+    const lane = this.#laneOf(exchange);
+    const isRepeat = this.#unanswered.has(lane);
+    this.#unanswered.add(lane);
+    let result = await this.#send(exchange, commit);
+    if (isRepeat && typeof result === 'string' && result !== 'retired')
+      result = await this.#shutOutCopies(exchange, result);
+    this.#unanswered.delete(lane);
+    return result;
+  }
+
+  async #send(exchange: Exchange, commit: readonly Step[]): Promise<ExchangeResult> {
+    const { wants, isCut } = await this.#survey.worthAVisit(exchange);
+    const queues = quotedQueuesOf(wants);
     const read = queues.length > 0 ? this.#claims.read(exchange, queues) : undefined;
     const promotes = performance.now() < this.#promoteUntil || schedulesJobs(exchange);
     const steps: ExchangeStep[] = [
@@ -38,52 +57,62 @@ export class MysqlExchanges {
     ];
     const result = await this.#db.transact(steps, read);
     if (result === 'not_its_turn') {
-      if (promotes) return this.#outOfTurn(exchange, read);
+      if (promotes) return this.#outOfTurn(exchange);
       this.#promoteUntil = performance.now() + PROMOTE_FOR_MS;
-      return this.apply(exchange, commit);
+      return this.#send(exchange, commit);
     }
     if (typeof result === 'string') return result;
     const jobs = claimsOf(exchange, result);
-    return { jobs, nextDueAt: jobs.length < exchange.limit ? await this.#nextDueAt(exchange.wants) : null };
+    if (jobs.length >= exchange.limit) return { jobs, nextDueAt: null };
+    return { jobs, nextDueAt: isCut ? LOOK_AGAIN : await this.#survey.nextDueAt(exchange.wants) };
   }
 
   // Also an exchange that does nothing is recorded: a copy of it may still be on its way, and must not claim.
-  #takeTurn({ worker, lane, number, guard }: Exchange, withNothingDue: readonly string[]): ExchangeStep {
+  #takeTurn(exchange: Exchange, withNothingDue: readonly string[]): ExchangeStep {
     const { lanes, gates } = this.#tables;
+    const { number, guard } = exchange;
     const nothingDue = withNothingDue.map(
-      (queue) => `AND COALESCE((${this.#firstDue(queue)}) > ${this.#now()}, TRUE)`,
+      (queue) => `AND COALESCE(${this.#survey.head('scheduled', queue)} > ${this.#now()}, TRUE)`,
     );
-    const sql = `UPDATE ${lanes} SET exchange = ${number}
-      WHERE worker = ${quote(worker)} AND lane = ${lane} AND exchange < ${number}
+    const sql = `UPDATE ${lanes} SET exchange = ${number}, conflict = NULL
+      WHERE ${this.#laneOf(exchange)} AND exchange < ${number}
         AND COALESCE((SELECT version FROM ${gates} WHERE gate = ${quote(guard.key)}), '') = ${quote(guard.expected)}
         ${nothingDue.join(' ')}`;
     return { sql, rows: 1, otherwise: 'not_its_turn' };
   }
 
-  async #outOfTurn(exchange: Exchange, read: string | undefined): Promise<Claims | 'retired' | 'stale_gate'> {
-    const { worker, lane, number } = exchange;
+  // A conflict is rolled back with its turn, so an earlier copy that the network has held up could still apply.
+  async #shutOutCopies(exchange: Exchange, conflict: Conflict): Promise<ExchangeResult> {
+    const recorded = await this.#db.run(
+      `UPDATE ${this.#tables.lanes} SET exchange = ${exchange.number}, conflict = '${conflict}'
+       WHERE ${this.#laneOf(exchange)} AND exchange < ${exchange.number}`,
+    );
+    return recorded === 1 ? conflict : this.#outOfTurn(exchange);
+  }
+
+  async #outOfTurn(exchange: Exchange): Promise<ExchangeResult> {
+    const { number, wants } = exchange;
     const [row] = await this.#db.rows(
-      `SELECT exchange FROM ${this.#tables.lanes} WHERE worker = ? AND lane = ?`,
-      [worker, lane],
+      `SELECT exchange, conflict FROM ${this.#tables.lanes} WHERE ${this.#laneOf(exchange)}`,
     );
     if (!row) return 'retired';
-    const lastApplied = Number(row.exchange);
-    if (lastApplied < number) return 'stale_gate';
-    const rows = read && lastApplied === number ? await this.#db.rows(read) : [];
-    return { jobs: claimsOf(exchange, rows), nextDueAt: await this.#nextDueAt(exchange.wants) };
+    const last = Number(row.exchange);
+    if (last < number) return 'stale_gate';
+    if (last === number && row.conflict) return textOf(row.conflict) as Conflict;
+    const mayHaveClaimed = last === number && wants.length > 0;
+    const rows = mayHaveClaimed
+      ? await this.#db.rows(this.#claims.read(exchange, quotedQueuesOf(wants)))
+      : [];
+    return { jobs: claimsOf(exchange, rows), nextDueAt: LOOK_AGAIN };
   }
 
-  #firstDue(queue: string): string {
-    return `SELECT MIN(position) AS due FROM ${this.#tables.jobs} WHERE state = 'scheduled' AND queue = ${queue}`;
+  #laneOf({ worker, lane }: Exchange): string {
+    return `worker = ${quote(worker)} AND lane = ${lane}`;
   }
+}
 
-  async #nextDueAt(wants: readonly Want[]): Promise<number | null> {
-    if (wants.length === 0) return null;
-    const firsts = wants.map(({ queue }) => this.#firstDue(quote(queue)));
-    const rows = await this.#db.rows(firsts.join(' UNION ALL '));
-    const times = rows.filter((row) => row.due !== null).map((row) => Number(row.due));
-    return times.length > 0 ? Math.min(...times) : null;
-  }
+function quotedQueuesOf(wants: readonly Want[]): string[] {
+  return queuesOf(wants).map(quote);
 }
 
 function schedulesJobs({ moves, inserts }: Exchange): boolean {

@@ -7,6 +7,7 @@ import { quote } from './literals.js';
 /** An idle worker sees another process's job in half of this, on average. */
 const POLL_EVERY_MS = 75;
 const AFTER_FAILURE_MS = 1000;
+const MOST_QUEUES_READ = 16;
 
 /** MySQL cannot notify, so this reads a few ends of indexes and calls `wake` when they change, until stopped. */
 export function pollForNews(db: MysqlDatabase, newsSql: () => string, wake: () => void): () => void {
@@ -31,14 +32,20 @@ export function pollForNews(db: MysqlDatabase, newsSql: () => string, wake: () =
   };
 }
 
-/** Reads both ends of each queue's lists. The revision tells a job that has come back from one that never left. */
-export function newsSqlFor({ jobs, meta }: Tables, queues: Iterable<string>): string {
-  const parts = ['wake_ups'];
-  for (const queue of queues) {
+/**
+ * Reads both ends of each queue's lists. The revision tells a job that has come back from one that never left.
+ * For many queues it reads the ends of all lists together, and the number of the newest job.
+ */
+export function newsSqlFor({ jobs, meta }: Tables, queues: ReadonlySet<string>): string {
+  const areFew = queues.size <= MOST_QUEUES_READ;
+  const parts = areFew ? ['wake_ups'] : ['wake_ups', `(SELECT MAX(seq) FROM ${jobs})`];
+  // MariaDB sorts a whole list if its order names a column that the condition fixes.
+  const columns = areFew ? ['position', 'seq'] : ['queue', 'position', 'seq'];
+  for (const ofQueue of areFew ? [...queues].map((queue) => `AND queue = ${quote(queue)}`) : ['']) {
     for (const state of ['waiting', 'scheduled']) {
       for (const order of ['ASC', 'DESC']) {
         parts.push(`COALESCE((SELECT CONCAT(seq, '.', revision) FROM ${jobs} FORCE INDEX (lists)
-          WHERE state = '${state}' AND queue = ${quote(queue)} ORDER BY position ${order}, seq ${order} LIMIT 1), '')`);
+          WHERE state = '${state}' ${ofQueue} ORDER BY ${columns.map((column) => `${column} ${order}`).join()} LIMIT 1), '')`);
       }
     }
   }

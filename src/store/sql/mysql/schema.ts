@@ -50,6 +50,7 @@ export function mysqlSchema(tables: Tables): string[] {
   worker VARBINARY(190) NOT NULL,
   lane INT NOT NULL,
   exchange BIGINT NOT NULL,
+  conflict VARBINARY(16),
   PRIMARY KEY (worker, lane)
 ) ENGINE = InnoDB`,
     `CREATE TABLE IF NOT EXISTS ${tables.meta} (
