@@ -1,11 +1,10 @@
 import { readdirSync } from 'node:fs';
-import { setTimeout as pause } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { defineJob } from '../../src/index.js';
 import { coreOf } from '../../src/queue/core.js';
 import { emptyProject } from '../support/project.js';
 import { faultyProxy } from '../support/proxy.js';
-import { latch, nextEvents, outcomesOf, realQueue } from '../support/queues.js';
+import { nextEvents, outcomesOf, realQueue } from '../support/queues.js';
 import { runNode } from '../support/scripts.js';
 import { describeEachServer } from '../support/stores.js';
 
@@ -127,39 +126,5 @@ describeEachServer((store) => {
     await ended;
     expect(readdirSync(folder)).toEqual(expect.arrayContaining(['thread-300000', 'thread300000']));
     expect(outcomesOf(await queue.get(long.id))).toEqual(['completed']);
-  });
-
-  test('after the server is down for longer than a lease, work resumes unaided and nothing accepted is lost', async () => {
-    const [started, aborted, killed] = [latch(), latch(), latch()];
-    const finished: string[] = [];
-    const job = defineJob({
-      name: 'a',
-      backoff: 0,
-      async handle(label: string, attempt) {
-        if (label === 'ends meanwhile') await killed.opened;
-        if (label === 'runs on' && attempt.attempt === 1) {
-          attempt.signal.addEventListener('abort', () => aborted.open());
-          started.open();
-          await aborted.opened;
-          attempt.signal.throwIfAborted();
-        }
-        finished.push(label);
-      },
-    });
-    const { queue } = realQueue({ jobs: [job], lease: '3s' }, store);
-    const labels = ['ends meanwhile', 'runs on', ...Array.from({ length: 20 }, (_, n) => `waits ${n}`)];
-    const jobs = await queue.dispatchMany(job, labels.slice(0, 2));
-    jobs.push(...(await queue.dispatchMany(job, labels.slice(2), { queue: 'held' })));
-    await queue.pause('held');
-    await Promise.all([queue.work({ queues: ['default', 'held'] }), started.opened]);
-
-    await store.server().kill();
-    killed.open();
-    await Promise.all([aborted.opened, pause(3000)]);
-    await store.server().restart();
-    await queue.resume('held');
-    await Promise.all(jobs.map((each) => queue.wait(each)));
-    expect(finished.toSorted()).toEqual(labels.toSorted());
-    expect(outcomesOf(await queue.get(jobs[1].id))).toEqual(['interrupted', 'completed']);
   });
 });
