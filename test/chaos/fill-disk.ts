@@ -13,7 +13,8 @@ const LARGEST_DISK_BYTES = 2 ** 29;
 const { blocks, bsize } = statfsSync(tmpdir());
 if (blocks * bsize > LARGEST_DISK_BYTES) throw new Error(`${tmpdir()} is not a small file system.`);
 
-const server = await SERVER_KINDS[process.argv[2] as StoreName]?.start({ durable: true });
+const durable = process.argv[3] === 'synced';
+const server = await SERVER_KINDS[process.argv[2] as StoreName]?.start({ durable });
 const url = server?.url ?? `sqlite:${join(tmpdir(), 'queue.db')}`;
 const ran: string[] = [];
 let mayEnd: () => void;
@@ -42,8 +43,11 @@ while (!refusal) {
 }
 
 rmSync(ballast);
-await server?.kill();
-await server?.restart();
+// A Redis that does not sync stays up, and holds its last writes in memory until it has room for them.
+if (durable) {
+  await server?.kill();
+  await server?.restart();
+}
 mayEnd!();
 accepted.push((await queue.dispatch(note, '', { id: 'last' })).id);
 await until('the jobs to end', async () => {

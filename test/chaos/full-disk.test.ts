@@ -12,25 +12,26 @@ const UNSHARE = ['--mount', ...(process.getuid?.() === 0 ? [] : ['--map-current-
 const ON_A_SMALL_DISK = ['sh', '-c', 'mount -t tmpfs -o size=256m tmpfs "$TMPDIR" && exec "$@"', 'sh'];
 const SCRIPT = fileURLToPath(new URL('fill-disk.ts', import.meta.url));
 
-// When it cannot write, MariaDB stops or hangs, and a Redis that syncs every write stops.
-const MESSAGES = [
-  ['sqlite', /disk is full\. Check that its disk has room/],
-  ['postgres', /No space left on device|PostgreSQL at .* Check that/],
-  ['mysql', /is full|No space left on device|Check (that )?the server/],
-  ['redis', /Check that it is running/],
+// When it cannot write, MariaDB may stop or hang, and a Redis that syncs every write stops. Neither says why.
+const CASES = [
+  ['sqlite', 'synced', /disk is full\. Check that its disk has room/],
+  ['postgres', 'synced', /No space left on device\. Check that its disk has room|a full disk can stop it/],
+  ['mysql', 'synced', /disk has room|a full disk can stop it|waits when its disk is full/],
+  ['redis', 'synced', /a full disk can stop it/],
+  ['redis', 'unsynced', /No space left on device\)\. Check that its disk has room/],
 ] as const;
 
 const canMount = spawnSync('unshare', [...UNSHARE, 'true']).status === 0;
 if (!canMount) console.warn('Skipped the full disk: `unshare --mount` is not available.');
 
 describe.runIf(canMount)('a full disk', () => {
-  for (const [store, message] of MESSAGES) {
+  for (const [store, writes, message] of CASES) {
     test.runIf(isAvailable(store)).concurrent(
-      `on ${store} refuses a dispatch clearly, and every accepted job runs once when there is room`,
+      `on ${store}, ${writes}, refuses a dispatch by naming the disk, and every accepted job runs once when there is room`,
       async ({ expect, onTestFinished }) => {
         const folder = mkdtempSync(join(tmpdir(), 'dogged-'));
         onTestFinished(() => rmdirSync(folder));
-        const command = [process.execPath, '--import', 'jiti/register', SCRIPT, store];
+        const command = [process.execPath, '--import', 'jiti/register', SCRIPT, store, writes];
         const env = { ...process.env, TMPDIR: folder };
         const { stdout } = await promisify(execFile)(
           'unshare',

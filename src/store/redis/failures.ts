@@ -3,8 +3,7 @@ import type { Target } from './target.js';
 
 // Redis 6.2 wraps an error that a script meets in a sentence of its own, so these are not anchored.
 const REDIRECTION = /\b(MOVED|READONLY)\b/;
-const OUTAGE =
-  /\b(ASK|TRYAGAIN|CLUSTERDOWN|LOADING|MASTERDOWN|BUSY|MISCONF|NOREPLICAS)\b|max number of clients/;
+const OUTAGE = /\b(ASK|TRYAGAIN|CLUSTERDOWN|LOADING|MASTERDOWN|BUSY|NOREPLICAS)\b|max number of clients/;
 const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
 
 const REMEDIES: [RegExp, string][] = [
@@ -45,10 +44,16 @@ export function failureOf({ name, options }: Target, error: unknown, wasSent: bo
   const remedy = REMEDIES.find(([pattern]) => pattern.test(said))?.[1];
   if (remedy) return refused(`refused Dogged (${said}). ${remedy}`);
   if (!isReply(error)) {
-    const hint = wasSent
-      ? ''
-      : ` Check that it is running${options.tls ? ' with TLS' : ''}, and its address.`;
-    return new StoreUnavailableError(`${name} is out of reach (${said}).${hint}`, wasSent);
+    // Under `appendfsync always` Redis exits, without a word to its clients, when it cannot write.
+    const running = `Check that it is running${options.tls ? ' with TLS' : ''} (a full disk can stop it)`;
+    const hint = wasSent ? running : `${running}, and its address`;
+    return new StoreUnavailableError(`${name} is out of reach (${said}). ${hint}.`, wasSent);
+  }
+  if (/\bMISCONF\b/.test(said)) {
+    return new StoreUnavailableError(
+      `${name} cannot write to its disk (${said}). Check that its disk has room.`,
+      false,
+    );
   }
   if (REDIRECTION.test(said) || OUTAGE.test(said)) {
     return new StoreUnavailableError(`${name} takes no requests for now (${said}).`, false);

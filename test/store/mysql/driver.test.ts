@@ -2,11 +2,23 @@ import { execFile } from 'node:child_process';
 import { inspect, promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { mysqlDriver } from '../../../src/store/sql/mysql/driver.js';
-import { refuseOldServer } from '../../../src/store/sql/mysql/failures.js';
+import { explain, refuseOldServer } from '../../../src/store/sql/mysql/failures.js';
 import { tablesOf } from '../../../src/store/sql/tables.js';
 import { freePort } from '../../support/server-process.js';
 import { emptyStore, NOTHING, newJob } from '../conformance/harness.js';
 import { withMariadb } from './server.js';
+
+test.each([
+  [1021, 'Disk full (/tmp/#sql_1.MAI); waiting for someone to free some space', 'store_refused'],
+  [1114, "The table 'dogged_jobs' is full", 'store_refused'],
+  [1030, 'Got error 28 "No space left on device" from storage engine InnoDB', 'store_refused'],
+  [1180, 'Got error 28 "No space left on device" during COMMIT', 'store_unavailable'],
+])('error %i sends the reader to the disk', (errno, message, code) => {
+  expect(explain('the server', Object.assign(new Error(message), { errno }), true)).toMatchObject({
+    code,
+    message: expect.stringContaining("Check that the server's disk has room."),
+  });
+});
 
 test.each(['5.7.44-log', '10.5.27-MariaDB-deb11', '5.5.68-MariaDB'])(
   'version %s is refused as too old',

@@ -15,13 +15,17 @@ const BROKEN_OFF = new Set([1053, 1158, 1159, 1160, 1161, 1180, 1317, 1927, 4031
 const TABLE_CHANGED = new Set([1412, 159]);
 
 const CHECK_ACCOUNT = 'Check the user and the password in the URL, and what that user is granted.';
+const CHECK_DISK = "Check that the server's disk has room.";
+/** The system's own error, which the server passes on under many numbers. */
+const NO_SPACE = /No space left on device|Disk quota exceeded/i;
 const REMEDIES = new Map([
   [1044, CHECK_ACCOUNT],
   [1045, CHECK_ACCOUNT],
   [1142, CHECK_ACCOUNT],
   [1698, CHECK_ACCOUNT],
   [1049, 'Create the database, or correct its name in the URL.'],
-  [1114, "Check that the server's disk has room."],
+  [1021, CHECK_DISK],
+  [1114, CHECK_DISK],
   [NO_SUCH_TABLE, 'Run "dogged migrate".'],
   [1665, 'Set binlog_format to ROW.'],
 ]);
@@ -56,14 +60,17 @@ export function explain(server: string, error: unknown, writeWasSent: boolean): 
       false,
     );
   }
+  const knownRemedy = NO_SPACE.test(reason) ? CHECK_DISK : REMEDIES.get(errnoOf(error));
   if (isOutage(error)) {
+    const remedy =
+      knownRemedy ??
+      'Check that the server is running (a full disk can stop it), and the host and port in the URL.';
     return new StoreUnavailableError(
-      `${server} is not available: ${reason}. Check that the server is running, and the host and port in the URL.`,
+      `${server} is not available: ${reason}. ${remedy}`,
       writeWasSent && !TURNED_AWAY.has(errnoOf(error)),
     );
   }
-  const remedy =
-    REMEDIES.get(errnoOf(error)) ?? "Check the URL, the connection options and the server's log.";
+  const remedy = knownRemedy ?? "Check the URL, the connection options and the server's log.";
   return new DoggedError('store_refused', `${server} cannot be used: ${reason}. ${remedy}`);
 }
 

@@ -60,7 +60,7 @@ export class Pool {
         isOver = true;
         this.#waiting.delete(start);
         call?.link.destroy();
-        const message = `${this.server} has not answered for ${ANSWER_WITHIN_MS / 1000} s. Check the server and the network.`;
+        const message = `${this.server} has not answered for ${ANSWER_WITHIN_MS / 1000} s. Check the network and the server, which waits when its disk is full.`;
         reject(new StoreUnavailableError(message, call?.writeWasSent ?? false));
       };
       // After a blocked event loop timers come first, so an answer that is already here gets its turn.

@@ -2,6 +2,7 @@ import { DoggedError, messageOf, StoreUnavailableError } from '../../../errors.j
 
 /** By SQLSTATE: a broken connection, no resources, a full notification queue, a shutdown, an I/O error. */
 const OUTAGE = /^(08|53|54000|57|58)/;
+const DISK_FULL = '53100';
 /** A standby, a deadlock or serialization failure, a lock that was not given. Nothing was written. */
 const TURNED_AWAY = /^(25006|40001|40P01|55P03)$/;
 /** PgBouncer gives the code of a broken connection to these too. */
@@ -31,13 +32,15 @@ export function openingFailure(subject: string, cause: unknown): DoggedError {
 }
 
 export function unreachable(subject: string, cause: unknown): StoreUnavailableError {
-  const message = `Cannot reach ${subject}: ${reasonOf(cause)}. Check that it is running, and its host and port.`;
+  const message = `Cannot reach ${subject}: ${reasonOf(cause)}. Check that it is running (a full disk can stop it), and its host and port.`;
   return new StoreUnavailableError(message, false, { cause });
 }
 
 export function statementFailure(subject: string, cause: unknown): DoggedError {
   const state = sqlStateOf(cause);
   const message = `${subject} did not carry out a request: ${reasonOf(cause)}.`;
+  if (state === DISK_FULL)
+    return new StoreUnavailableError(`${message} Check that its disk has room.`, true, { cause });
   if (state === undefined || OUTAGE.test(state)) return new StoreUnavailableError(message, true, { cause });
   if (TURNED_AWAY.test(state)) return new StoreUnavailableError(message, false, { cause });
   const remedy = `Check the user's privileges, and that "dogged migrate" has run.`;
