@@ -3,14 +3,12 @@ import type { Blueprint } from '../job/definition.js';
 import type { CheckedDispatchOptions } from '../job/options.js';
 import type { Outgoing } from '../job/outgoing.js';
 import type { QueueCore } from '../queue/core.js';
+import { CHARACTERS_A_WRITE, JOBS_A_WRITE } from '../queue/dispatcher.js';
 import { prepare } from '../queue/outgoing.js';
 import { lineOf, readJsonLines } from './json-lines.js';
 import { withProgress } from './progress.js';
 import { Spool } from './spool.js';
 
-// Small enough to be one write, so that a batch is stored whole or not at all.
-const JOBS_A_BATCH = 1000;
-const CHARACTERS_A_BATCH = 2 ** 22;
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 export interface FileTotals {
@@ -18,6 +16,7 @@ export interface FileTotals {
   duplicates: number;
 }
 
+/** No more than one write holds, so that it is stored whole or not at all. */
 interface Batch {
   firstLine: number;
   jobs: Outgoing[];
@@ -55,7 +54,7 @@ async function* checkedBatches(
       throw new DoggedError('invalid_payload', `${lineOf(file, number)}: ${messageOf(cause)}`, { cause });
     }
     characters += outgoing.payloadText.length;
-    if (!batch || batch.jobs.length === JOBS_A_BATCH || characters > CHARACTERS_A_BATCH) {
+    if (!batch || batch.jobs.length === JOBS_A_WRITE || characters > CHARACTERS_A_WRITE) {
       if (batch) yield batch;
       [batch, characters] = [{ firstLine: number, jobs: [] }, outgoing.payloadText.length];
     }

@@ -2,7 +2,7 @@ import { open, rm } from 'node:fs/promises';
 import { DoggedError, messageOf } from '../errors.js';
 import { exportFailed } from '../inspect/failed/export.js';
 import { importFailed, type Lines } from '../inspect/failed/import.js';
-import type { IncomingJob } from '../inspect/failed/line.js';
+import type { IncomingJob } from '../inspect/failed/incoming-line.js';
 import { counted, figure } from '../inspect/words.js';
 import type { QueueCore } from '../queue/core.js';
 import { type FilterFlags, filterOf } from './failed-flags.js';

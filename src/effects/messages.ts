@@ -30,8 +30,8 @@ export function uncertain(
     'uncertain_effect',
     done
       ? `${subject} has happened, but its result could not be stored. ${call}. ` +
-          'Make run give plain data, and say at "dogged retry" that it happened, with its result.'
+          'Make run give plain data, and run "dogged retry" with --effect happened and --effect-result.'
       : `${subject} may or may not have happened. ${call} and left no result${tooLate}. ` +
-          'Ask the provider, and say at "dogged retry" whether it happened.',
+          'Ask the provider, and run "dogged retry" with --effect happened or --effect not-happened.',
   );
 }

@@ -1,9 +1,10 @@
 import { DoggedError } from '../errors.js';
 import { jobId } from '../job/options.js';
+import type { JobRecord } from '../job/record.js';
 import type { QueueCore } from '../queue/core.js';
 import { Batches, type BatchInfo } from './batches.js';
 import { type ChainInfo, Chains } from './chains.js';
-import { getJob, type JobInfo } from './job-info.js';
+import { recordOf } from './job-info.js';
 
 // An id that a person gives may be what `dispatch`, `chain` or `batch` returned.
 
@@ -12,8 +13,8 @@ export type Composition = { chain: ChainInfo } | { batch: BatchInfo };
 export async function findById(
   core: QueueCore,
   id: string,
-): Promise<{ job: JobInfo } | Composition | undefined> {
-  const job = await getJob(core, jobId(id, 'The id'));
+): Promise<{ job: JobRecord } | Composition | undefined> {
+  const job = await recordOf(core, jobId(id, 'The id'));
   return job ? { job } : compositionWithId(core, id);
 }
 

@@ -1,3 +1,4 @@
+import { messageOf } from '../errors.js';
 import { isEncrypted } from '../job/codec.js';
 import { type Cause, lastError, type Outcome } from '../job/ledger.js';
 import { deadlineOf, isFinished, type JobRecord, openRecord, payloadTextOf } from '../job/record.js';
@@ -72,6 +73,16 @@ export async function recordOf(core: QueueCore, id: string): Promise<JobRecord |
 /** A failed job's payload and history may be in the store for failed jobs. */
 export async function wholeInfoOf(core: QueueCore, job: JobRecord): Promise<JobInfo> {
   return infoOf(core, (await wholeJobs(core, [job]))[0] as JobRecord);
+}
+
+/** Why a job's payload cannot be shown. Nothing if it can, also if the job has none. */
+export function payloadProblem(core: QueueCore, { stored }: JobRecord): string | undefined {
+  try {
+    core.config.codec.decode(payloadTextOf(stored));
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
 }
 
 /** To users, a job that is parked or has fallen due is waiting. */

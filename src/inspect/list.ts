@@ -5,7 +5,7 @@ import type { QueueCore } from '../queue/core.js';
 import { batchLabel, operationLabel, tagLabel } from '../queue/labels.js';
 import type { ListSize, Store, StoredJob } from '../store/store.js';
 import { JOB_STATES, type JobInfo, type JobState, stateOf, wholeInfoOf } from './job-info.js';
-import { jobsInOrder, jobsLabelled, type Place, placeOf } from './scan.js';
+import { comparePlaces, jobsInOrder, jobsLabelled, type Place, placeOf } from './scan.js';
 
 export interface ListOptions {
   state?: JobState;
@@ -135,8 +135,6 @@ async function* candidates(store: Store, filter: ListFilter, now: number): Async
 }
 
 function runningInOrder(jobs: StoredJob[], after: Place | undefined): StoredJob[] {
-  const compare = (one: Place, other: Place): number =>
-    one.position - other.position || (one.handle < other.handle ? -1 : Number(one.handle > other.handle));
-  const rest = after ? jobs.filter((job) => compare(placeOf(job), after) > 0) : jobs;
-  return rest.sort((one, other) => compare(placeOf(one), placeOf(other)));
+  const rest = after ? jobs.filter((job) => comparePlaces(placeOf(job), after) > 0) : jobs;
+  return rest.sort((one, other) => comparePlaces(placeOf(one), placeOf(other)));
 }

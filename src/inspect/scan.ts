@@ -1,8 +1,8 @@
 import { positionOf, type Scan, type Store, type StoredJob } from '../store/store.js';
 
-const LARGEST_PAGE = 250;
-/** Larger pages outlive the young generation of the heap, and memory then climbs. */
-const PAGE_CHARACTERS = 2 ** 19;
+/** Larger pages outlive the young generation of the heap, which costs memory and gains no speed. */
+export const LARGEST_PAGE = 250;
+export const PAGE_CHARACTERS = 2 ** 19;
 
 /** Where a job stands among the lists of all queues for one state. */
 export interface Place {
@@ -21,6 +21,21 @@ export function placeOf(job: StoredJob): Place {
   return { position: positionOf(job), queue: job.queue, handle: job.handle };
 }
 
+/** The order of `jobsInOrder`. */
+export function comparePlaces(one: Place, other: Place, descending = false): number {
+  const sign = descending ? -1 : 1;
+  const order = <T>(first: T, second: T): number => (first < second ? -1 : Number(first > second));
+  return (
+    sign * (one.position - other.position) ||
+    order(one.queue, other.queue) ||
+    sign * order(one.handle, other.handle)
+  );
+}
+
+export function charactersOf({ body, ledger }: Pick<StoredJob, 'body' | 'ledger'>): number {
+  return body.length + ledger.length;
+}
+
 /** One list, a page at a time. Pages begin small, and grow as far as the size of their jobs allows. */
 export async function* pagesOf(
   store: Store,
@@ -34,7 +49,7 @@ export async function* pagesOf(
     yield page;
     if (page.length < limit) return;
     after = placeOf(last);
-    const averageSize = page.reduce((sum, job) => sum + job.body.length + job.ledger.length, 0) / page.length;
+    const averageSize = page.reduce((sum, job) => sum + charactersOf(job), 0) / page.length;
     limit = Math.ceil(Math.min(limit * 4, LARGEST_PAGE, PAGE_CHARACTERS / averageSize));
   }
 }

@@ -95,3 +95,20 @@ test('workers gives each live worker with the settings that it loaded and the jo
   ]);
   expect((await app.run('workers')).stdout).toContain('No worker is running');
 });
+
+test('show says that a key is missing only if it is, and not of a job without a payload', async () => {
+  const key = Buffer.alloc(32, 1).toString('base64');
+  const app = appWith('export const none = [];', { config: `encryption: { key: '${key}' }` });
+  for (const [id, own] of [
+    ['bare', key],
+    ['foreign', Buffer.alloc(32, 2)],
+  ] as const)
+    await realQueue({ ...app.address, encryption: { key: own } }).queue.dispatch(
+      defineJob({ name: 'a' }),
+      undefined,
+      { id },
+    );
+  const [bare, foreign] = await Promise.all([app.run('show', 'bare'), app.run('show', 'foreign')]);
+  expect(bare).toMatchObject({ code: 0, stdout: expect.not.stringContaining('Payload') });
+  expect(foreign.stdout).toContain('that the config lacks. Add that key');
+});

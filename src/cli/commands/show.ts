@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import type { BatchInfo } from '../../inspect/batches.js';
 import { findById, unknownId } from '../../inspect/by-id.js';
 import type { ChainInfo } from '../../inspect/chains.js';
-import type { AttemptInfo, JobInfo } from '../../inspect/job-info.js';
+import { type AttemptInfo, infoOf, type JobInfo, payloadProblem } from '../../inspect/job-info.js';
 import { describeLink, describeMembers } from '../../inspect/why/composition.js';
 import { errorLine } from '../../inspect/words.js';
 import { formatDuration } from '../../job/duration.js';
@@ -22,10 +22,10 @@ export function addCommand(program: Command): void {
       withQueue(command, async ({ core }) => {
         const found = await findById(core, id);
         if (!found) throw unknownId(core, id);
-        if (json) await printJson(Object.values(found)[0]);
-        else if ('job' in found) printJob(found.job, core.now());
-        else if ('chain' in found) printChain(found.chain, core.now());
-        else printBatch(found.batch, core.now());
+        if ('chain' in found) return json ? printJson(found.chain) : printChain(found.chain, core.now());
+        if ('batch' in found) return json ? printJson(found.batch) : printBatch(found.batch, core.now());
+        const job = infoOf(core, found.job);
+        return json ? printJson(job) : printJob(job, payloadProblem(core, found.job), core.now());
       }),
     );
 }
@@ -63,7 +63,7 @@ function printBatch(batch: BatchInfo, now: number): void {
   printFacts(facts, now);
 }
 
-function printJob(job: JobInfo, now: number): void {
+function printJob(job: JobInfo, problem: string | undefined, now: number): void {
   const facts = {
     Job: job.name,
     Id: job.id,
@@ -81,8 +81,7 @@ function printJob(job: JobInfo, now: number): void {
   };
   printFacts(facts, now);
 
-  if (job.encrypted && job.payload === undefined)
-    printSection('Payload', 'Encrypted with a key that the config lacks.');
+  if (problem) printSection('Payload', problem);
   for (const [title, value] of Object.entries({
     Payload: job.payload,
     Progress: job.progress,

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { matcherOf, rangeOf, type TimeRange } from '../../inspect/failed/filter.js';
 import { JOB_STATES, type JobState, stateOf } from '../../inspect/job-info.js';
 import { cursor, cursorOf, jobsMatching } from '../../inspect/list.js';
-import { jobsInOrder } from '../../inspect/scan.js';
+import { charactersOf, jobsInOrder } from '../../inspect/scan.js';
 import { type Check, type Checked, oneOf } from '../../job/checks.js';
 import { durationOrDate } from '../../job/duration.js';
 import { isFinished, type JobRecord, openRecord } from '../../job/record.js';
@@ -53,7 +53,7 @@ export async function search(store: Store, query: Search, limit: number, after?:
     if (isSpent || found.jobs.length === limit) return { ...found, next: last };
     if (isMatch) found.jobs.push(job);
     found.read++;
-    characters += stored.body.length + stored.ledger.length;
+    characters += charactersOf(stored);
     last = `${listed}.${cursorOf(stored)}`;
   }
   return found;

@@ -2,9 +2,10 @@ import { rankOf } from '../../job/transition.js';
 import type { QueueCore } from '../../queue/core.js';
 import type { Draft } from '../../queue/draft.js';
 import { labelsOf } from '../../queue/labels.js';
+import { charactersOf } from '../scan.js';
 import { restoreEffect } from './carried-effects.js';
 import { MOVED_UNTIL_GATE } from './chores.js';
-import { type IncomingJob, jobOfLine } from './line.js';
+import { type IncomingJob, jobOfLine } from './incoming-line.js';
 import { noteSkip, type SkipReport } from './skips.js';
 
 export interface ImportResult extends SkipReport {
@@ -66,7 +67,7 @@ async function* inParts(core: QueueCore, lines: Lines): AsyncGenerator<IncomingJ
   let characters = 0;
   for await (const { subject, value } of lines) {
     const job = jobOfLine(core.config.codec, value, subject);
-    characters += job.body.length + job.ledger.length;
+    characters += charactersOf(job);
     if (part.push(job) < JOBS_A_COMMIT && characters < CHARACTERS_A_COMMIT) continue;
     yield part;
     [part, characters] = [[], 0];

@@ -1,12 +1,18 @@
 import { type JobRecord, openRecord } from '../../job/record.js';
 import type { Store, StoredJob } from '../../store/store.js';
-import { jobsInOrder, jobsLabelled, type Place, placeOf } from '../scan.js';
+import {
+  charactersOf,
+  comparePlaces,
+  jobsInOrder,
+  jobsLabelled,
+  LARGEST_PAGE,
+  PAGE_CHARACTERS,
+  type Place,
+  placeOf,
+} from '../scan.js';
 import { type Filter, labelsWanted, matcherOf, rangeOf, type TimeRange } from './filter.js';
 import { readingAhead } from './overlap.js';
 
-/** Larger pages outlive the young generation of the heap, which costs memory and gains no speed. */
-const LARGEST_PAGE = 250;
-const PAGE_CHARACTERS = 2 ** 19;
 const IDS_A_READ = 32;
 /** A label on more jobs than this is no short cut: they would all have to be read and sorted first. */
 const MOST_LABELLED = 2000;
@@ -51,7 +57,7 @@ async function* inPages(
   let [size, characters, read] = [Math.min(firstSize, LARGEST_PAGE), 0, 0];
   for await (const job of source) {
     if (read++ === most) return yield { jobs, isCutOff: true };
-    characters += job.body.length + job.ledger.length;
+    characters += charactersOf(job);
     if (jobs.push(job) < size && characters < PAGE_CHARACTERS) continue;
     yield { jobs, isCutOff: false };
     [jobs, characters, size] = [[], 0, Math.min(size * 2, LARGEST_PAGE)];
@@ -102,13 +108,7 @@ async function idsLabelled(
   newestFirst: boolean,
   after: Place | undefined,
 ): Promise<string[] | undefined> {
-  const sign = newestFirst ? -1 : 1;
-  const order = <T>(one: T, other: T): number => (one < other ? -1 : Number(one > other));
-  const compare = (one: Place, other: Place): number =>
-    sign * (one.position - other.position) ||
-    order(one.queue, other.queue) ||
-    sign * order(one.handle, other.handle);
-
+  const compare = (one: Place, other: Place): number => comparePlaces(one, other, newestFirst);
   const found: (Place & { id: string })[] = [];
   let read = 0;
   for await (const job of jobsLabelled(store, label)) {

@@ -36,7 +36,7 @@ function describe({
     case 'uncertain':
       return {
         text: `${began} and left no result, so it may or may not have happened.`,
-        advice: `Its ifUncertain decides. If the job has failed, ask the provider, and give the answer to "dogged retry ${jobId}".`,
+        advice: `Its ifUncertain decides. If the job has failed, ask the provider, and give the answer to "dogged retry ${jobId} --effect".`,
       };
   }
 }

@@ -4,7 +4,7 @@ import { rankOf } from '../../job/transition.js';
 import type { QueueCore } from '../../queue/core.js';
 import { positionOf, type Scan, type Store, type StoredJob } from '../../store/store.js';
 import { COPIES_A_READ, wholeJobs } from '../failed/copies.js';
-import { pagesOf, placeOf } from '../scan.js';
+import { charactersOf, pagesOf, placeOf } from '../scan.js';
 
 // Nothing indexes a job by its payload, since every job would pay for that. So twins are looked for among a
 // bounded number of neighbours: in each list, on both sides of where a twin would stand.
@@ -79,7 +79,7 @@ async function readSide(store: Store, { scan, from }: Side): Promise<{ jobs: Sto
   let characters = 0;
   for await (const page of pagesOf(store, scan, FIRST_PAGE)) {
     jobs.push(...page);
-    characters += page.reduce((sum, job) => sum + job.body.length + job.ledger.length, 0);
+    characters += page.reduce((sum, job) => sum + charactersOf(job), 0);
     if (jobs.length >= JOBS_A_SIDE || characters >= CHARACTERS_A_SIDE)
       return { jobs, reach: Math.abs(positionOf(jobs.at(-1) as StoredJob) - from) };
   }

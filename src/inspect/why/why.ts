@@ -120,7 +120,10 @@ function stateVerdict(job: JobRecord, now: number): Verdict {
   return {
     about: 'state',
     text: `${ran}, and has failed: ${WHY_FAILED[ledger.cause]}${error ? ` (${brief(error)})` : ''}.`,
-    advice: `Mend the cause, and run "dogged retry ${stored.id}".`,
+    advice:
+      ledger.cause === 'uncertain_effect'
+        ? `Ask the provider, and run "dogged retry ${stored.id}" with --effect happened or --effect not-happened.`
+        : `Mend the cause, and run "dogged retry ${stored.id}".`,
   };
 }
 
