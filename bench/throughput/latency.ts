@@ -7,7 +7,6 @@ import { type BenchQueue, nextPayload } from './library.js';
 import { expectCounts } from './rates.js';
 import type { Run } from './run.js';
 
-const WARM_UP_MS = 200;
 const FEWEST_SAMPLES = 15;
 
 /** From just before `dispatch` is called here until the handler starts in another process. */
@@ -23,7 +22,7 @@ export async function measureLatency(queue: BenchQueue, run: Run): Promise<numbe
     return (message as [{ waitedMs: number }])[0].waitedMs;
   }
 
-  for (const until = performance.now() + WARM_UP_MS; performance.now() < until; ) await sample();
+  for (const until = performance.now() + run.seconds * 1000; performance.now() < until; ) await sample();
   const samples: number[] = [];
   const until = performance.now() + run.seconds * 1000;
   while (performance.now() < until || samples.length < FEWEST_SAMPLES) {

@@ -7,11 +7,9 @@ import type { Run } from './run.js';
 type Drain = Extract<Workload, { kind: 'drain' }>;
 type Dispatch = Extract<Workload, { kind: 'dispatch' }>;
 
-const WARM_UP_SHARE = 0.15;
-const MOST_WARM_UP_JOBS = 15_000;
-// With the warm-up this stays within Dogged's history, so that every finished job can be counted.
-const MOST_DRAINED = 80_000;
-const MOST_DISPATCHED = 300_000;
+// Twice this stays within Dogged's history, so that every finished job can be counted.
+const MOST_DRAINED = 50_000;
+const MOST_DISPATCHED = 200_000;
 
 export async function measureDrain(
   queue: BenchQueue,
@@ -88,7 +86,7 @@ export async function measureDispatch(
   return rate;
 }
 
-/** Warms up with growing counts, and then times as many jobs as the warm-up says will last `seconds`. */
+/** Warms up for about `seconds`, and then times as many jobs as the warm-up says will last as long again. */
 async function warmedRate(
   { step, most, seconds }: { step: number; most: number; seconds: number },
   millisecondsFor: (count: number) => Promise<number>,
@@ -100,10 +98,8 @@ async function warmedRate(
     total += count;
   }
   await pass(step);
-  // Cold code is many times slower, so the first pass says little about a quick library.
-  for (let passes = 0; passes < 2 && rate * seconds * WARM_UP_SHARE > total; passes++) {
-    await pass(Math.min(rate * seconds * WARM_UP_SHARE, MOST_WARM_UP_JOBS / 2));
-  }
+  // Cold code is many times slower, so the first passes say little about a quick library.
+  for (const share of [0.15, 0.35, 0.5]) await pass(Math.min(rate * seconds, most - step) * share);
   await pass(Math.min(rate * seconds, most));
   return { rate, total };
 }
