@@ -3,7 +3,7 @@ import type { Blueprint } from '../job/definition.js';
 import type { CheckedDispatchOptions } from '../job/options.js';
 import type { Outgoing } from '../job/outgoing.js';
 import type { QueueCore } from '../queue/core.js';
-import { CHARACTERS_A_WRITE, JOBS_A_WRITE } from '../queue/dispatcher.js';
+import { CHARACTERS_A_WRITE, JOBS_A_WRITE } from '../queue/dispatch-line.js';
 import { prepare } from '../queue/outgoing.js';
 import { lineOf, readJsonLines } from './json-lines.js';
 import { withProgress } from './progress.js';

@@ -12,11 +12,19 @@ export const PATIENCE_MS = 10_000;
 /** How long the store must be able to tell a repeat from a first try. */
 export const REPEAT_WINDOW_MS = 60_000;
 
+/** A commit that is still in flight. */
+export interface Earlier {
+  /** One of its jobs, whose id nobody else can have stored. */
+  id: string;
+  stored: Promise<unknown>;
+}
+
 /** Commits steps for anyone but a worker, once, even if a reply is lost on the way. */
 export async function commitAll<T>(
   store: Store,
   steps: readonly Step<T>[],
   options?: CommitOptions,
+  behind?: Earlier,
 ): Promise<T[]> {
   let giveUpAt: number | undefined;
   let isInDoubt = false;
@@ -27,12 +35,23 @@ export async function commitAll<T>(
       return performance.now() < giveUpAt;
     });
 
+  function noteDoubt(error: unknown): false {
+    if (isUnavailable(error) && error.mayHaveBeenStored) isInDoubt = true;
+    return false;
+  }
+
   async function commitOnce(changes: Commit): Promise<CommitResult> {
     if (changesNothing(changes)) return 'applied';
     const commit = changes.inserts.length > 0 ? changes : withReceipt(changes, store.now());
+    if (behind) {
+      const { id, stored } = behind;
+      behind = undefined;
+      if (await store.commitBehind?.(commit, id).catch(noteDoubt)) return 'applied';
+      await stored;
+    }
     const result = await patiently(() =>
       store.commit(commit).catch((error: unknown) => {
-        if (isUnavailable(error) && error.mayHaveBeenStored) isInDoubt = true;
+        noteDoubt(error);
         throw error;
       }),
     );

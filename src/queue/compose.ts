@@ -17,7 +17,7 @@ import type { Outgoing } from '../job/outgoing.js';
 import type { Awaitable } from '../store/script.js';
 import type { QueueCore } from './core.js';
 import { sendPrepared } from './dispatch.js';
-import { CHARACTERS_A_WRITE, JOBS_A_WRITE } from './dispatcher.js';
+import { CHARACTERS_A_WRITE, JOBS_A_WRITE } from './dispatch-line.js';
 import type { Draft } from './draft.js';
 import { CALLERS_ID_REMEMBERED_MS, followUp } from './outgoing.js';
 import { pendingJob, preparePart } from './parts.js';

@@ -45,9 +45,14 @@ export class QueueCore {
         jobs.map(({ id }) => ({ id, duplicate: false })),
       ),
   };
-  readonly #dispatcher = new Dispatcher(async (steps) =>
-    commitAll(this.#opened.connected ?? (await this.#storeSoon()), steps, this.commitOptions),
-  );
+  readonly #dispatcher = new Dispatcher({
+    write: (steps, behind) => {
+      const write = (store: Store): Promise<Dispatched[]> =>
+        commitAll(store, steps, this.commitOptions, behind);
+      return this.#opened.connected ? write(this.#opened.connected) : this.#storeSoon().then(write);
+    },
+    canOverlap: () => this.#opened.connected?.commitBehind !== undefined,
+  });
   #logger: Logger | undefined;
   #stopLogging: (() => void) | undefined;
   #registry: Promise<Registry> | undefined;

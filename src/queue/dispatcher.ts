@@ -1,39 +1,43 @@
-import { setImmediate } from 'node:timers';
 import { isUnavailable, StoreUnavailableError } from '../errors.js';
 import type { Outgoing } from '../job/outgoing.js';
-import type { Draft } from './draft.js';
+import type { Earlier } from './commit.js';
+import { DispatchLine, JOBS_A_WRITE, type Portion, type Request } from './dispatch-line.js';
+import type { Step } from './draft.js';
 import { addJob, type Dispatched } from './steps.js';
+import { Turns } from './turns.js';
 
-export const JOBS_A_WRITE = 1000;
-export const CHARACTERS_A_WRITE = 2 ** 22;
+/** With fewer jobs, a write costs more than is won by sending it early. */
+const FEWEST_TO_OVERLAP = 16;
 
-export type WriteJobs = (steps: ((draft: Draft) => Dispatched)[]) => Promise<Dispatched[]>;
-
-interface Request {
-  jobs: readonly Outgoing[];
-  /** One for each job that has been written. */
-  results: Dispatched[];
-  /** It shares no write. */
-  isAlone?: true;
-  resolve(results: Dispatched[]): void;
-  reject(error: unknown): void;
+export interface JobWriter {
+  write(steps: Step<Dispatched>[], behind?: Earlier): Promise<Dispatched[]>;
+  /** Whether the store takes a write behind one that is in flight. */
+  canOverlap(): boolean;
 }
 
-/** Writes jobs in the order in which they came. Those of one turn of the event loop share a write. */
+interface Write extends Portion {
+  results: Promise<Dispatched[]>;
+}
+
+/**
+ * Writes jobs in the order in which they came. Those of one turn of the event loop share a write, and so do those
+ * that come during a write. Where it can, it has the store work on one write while it makes the next.
+ */
 export class Dispatcher {
-  readonly #write: WriteJobs;
-  #requests: Request[] = [];
+  readonly #writer: JobWriter;
+  readonly #line = new DispatchLine();
+  readonly #turns = new Turns();
   #flushing: Promise<void> | undefined;
 
-  constructor(write: WriteJobs) {
-    this.#write = write;
+  constructor(writer: JobWriter) {
+    this.#writer = writer;
   }
 
   send(jobs: readonly Outgoing[]): Promise<Dispatched[]> {
     return new Promise((resolve, reject) => {
       if (jobs.length === 0) return resolve([]);
-      this.#requests.push({ jobs, results: [], resolve, reject });
-      this.#flushing ??= new Promise<void>((turnEnded) => setImmediate(turnEnded)).then(() => this.#flush());
+      this.#line.add(jobs, resolve, reject);
+      this.#flushing ??= this.#flush();
     });
   }
 
@@ -43,71 +47,80 @@ export class Dispatcher {
   }
 
   async #flush(): Promise<void> {
-    // Requests that come during a write wait for the next one, which is how writes grow under load.
-    while (this.#requests.length > 0) {
-      const requests = this.#requests;
-      this.#requests = [];
-      for (let first = 0; first < requests.length; ) first = await this.#writeFrom(requests, first);
+    await new Promise<void>((goOn) => this.#turns.atEnd(goOn));
+    for (let write: Write | undefined = this.#begin(); write; write ??= this.#begin()) {
+      const behind: Write | undefined = this.#beginBehind(write);
+      try {
+        this.#line.answer(await write.results);
+        write = behind;
+      } catch (error) {
+        await this.#recover(error, write as Write, behind);
+        write = undefined;
+      }
+      await new Promise<void>((goOn) => this.#turns.afterAnswer(goOn));
     }
     this.#flushing = undefined;
   }
 
-  /** Makes one write, and gives the index of the first request that is not answered by it. */
-  async #writeFrom(requests: Request[], first: number): Promise<number> {
-    const { jobs, end } = nextWrite(requests, first);
-    let results: Dispatched[];
-    try {
-      results = await this.#write(jobs.map((job) => (draft) => addJob(draft, job)));
-    } catch (error) {
-      if (end - first > 1 && !isUnavailable(error) && (await this.#isConnected())) {
-        // The store may have refused just one of the jobs, which must fail alone.
-        for (const request of requests.slice(first, end)) request.isAlone = true;
-        return first;
-      }
-      for (const request of requests.slice(first, end)) request.reject(explain(error, request, true));
-      if (!isUnavailable(error)) return end;
+  #begin(): Write | undefined {
+    const { untaken, nextJob } = this.#line;
+    if (!nextJob) return undefined;
+    const most = Math.min(untaken, JOBS_A_WRITE);
+    const isShared = most >= 2 * FEWEST_TO_OVERLAP && isPlain(nextJob) && this.#writer.canOverlap();
+    return this.#write(this.#line.take(isShared ? Math.ceil(most / 2) : most));
+  }
+
+  #beginBehind({ jobs, results, requests }: Write): Write | undefined {
+    const { untaken, nextJob } = this.#line;
+    if (untaken < FEWEST_TO_OVERLAP || !this.#writer.canOverlap() || requests[0]?.isAlone) return undefined;
+    const last = jobs.at(-1) as Outgoing;
+    if (!isPlain(last) || !isPlain(nextJob as Outgoing)) return undefined;
+    const write = this.#write(this.#line.take(JOBS_A_WRITE / 2, isPlain), { id: last.id, stored: results });
+    // It fails if the one before it does, and may do so before anyone awaits it.
+    write.results.catch(() => {});
+    return write;
+  }
+
+  #write({ jobs, requests }: Portion, behind?: Earlier): Write {
+    const steps = jobs.map(
+      (job): Step<Dispatched> =>
+        (draft) =>
+          addJob(draft, job),
+    );
+    return { jobs, requests, results: this.#writer.write(steps, behind) };
+  }
+
+  /** The write behind a failed one cannot have been stored unless that one was. */
+  async #recover(error: unknown, { requests }: Write, behind: Write | undefined): Promise<void> {
+    await behind?.results.catch(() => {});
+    if (isUnavailable(error)) {
       // Those behind it have waited through the same outage.
-      for (const request of [...requests.slice(end), ...this.#requests.splice(0)]) {
-        request.reject(explain(error, request, false));
-      }
-      return requests.length;
+      const sent = new Set(requests.concat(behind?.requests ?? []));
+      this.#line.reject(Number.POSITIVE_INFINITY, (request) => explain(error, request, sent.has(request)));
+    } else if (requests.length > 1 && (await this.#isConnected())) {
+      // The store may have refused just one of the jobs, which must fail alone.
+      for (const request of requests) request.isAlone = true;
+      this.#line.putBack();
+    } else {
+      this.#line.reject(requests.length, (request) => explain(error, request, true));
     }
-    let next = first;
-    for (const result of results) {
-      const request = requests[next] as Request;
-      if (request.results.push(result) < request.jobs.length) continue;
-      request.resolve(request.results);
-      next++;
-    }
-    return next;
   }
 
   // A write of nothing only connects. A wrong password is not worth a try for each job.
   #isConnected(): Promise<boolean> {
-    return this.#write([]).then(
+    return this.#writer.write([]).then(
       () => true,
       () => false,
     );
   }
 }
 
-function nextWrite(requests: readonly Request[], first: number): { jobs: Outgoing[]; end: number } {
-  const jobs: Outgoing[] = [];
-  let characters = 0;
-  let end = first;
-  for (let index = first; index < requests.length; index++) {
-    const request = requests[index] as Request;
-    for (let position = request.results.length; position < request.jobs.length; position++) {
-      const job = request.jobs[position] as Outgoing;
-      characters += job.payloadText.length;
-      if (jobs.length === JOBS_A_WRITE || (characters > CHARACTERS_A_WRITE && jobs.length > 0))
-        return { jobs, end };
-      jobs.push(job);
-      end = index + 1;
-    }
-    if (request.isAlone) break;
-  }
-  return { jobs, end };
+/** It is stored under its new id whatever the store holds, and touches nothing else. */
+function isPlain({ isFresh, delay, chain, debounce, group, envelope }: Outgoing): boolean {
+  const { unique, batch, tags, operationKey } = envelope;
+  return (
+    isFresh && (delay ?? chain ?? debounce ?? group ?? unique ?? batch ?? tags ?? operationKey) === undefined
+  );
 }
 
 function explain(error: unknown, { jobs, results }: Request, wasSent: boolean): unknown {

@@ -213,6 +213,11 @@ export interface Store {
   now(): number;
 
   commit(commit: Commit): Promise<CommitResult>;
+  /**
+   * For a store that gains from two commits in flight. It applies the commit only if a job with this id is stored
+   * by then, and may decline for any reason. False: nothing was applied.
+   */
+  commitBehind?(commit: Commit, id: string): Promise<boolean>;
   /** Before it claims, scheduled jobs of the wanted queues that are due become waiting, 1,000 a queue at least. */
   exchange(exchange: Exchange): Promise<ExchangeResult>;
   /** Calls back soon after a job of these queues became waiting or scheduled. A hint: it may be lost or needless. */

@@ -12,10 +12,13 @@ interface PlainCall {
 }
 
 /** The input of the dispatch script, if the commit only adds plain jobs at one rank of one queue. */
-export function plainDispatch({ gates, moves, inserts, wakes, wakeWatchers }: Commit): PlainCall | undefined {
+export function plainDispatch(
+  { gates, moves, inserts, wakes, wakeWatchers }: Commit,
+  behindId = '',
+): PlainCall | undefined {
   if (gates.length + moves.length + wakes.length > 0 || wakeWatchers) return undefined;
   const first = inserts.length <= VALUES_A_COMMAND ? addedAlike(inserts) : undefined;
-  return first && { input: `${first.queue} ${first.rank}`, texts: inserts.map(recordOf) };
+  return first && { input: `${first.queue} ${first.rank} ${behindId}`, texts: inserts.map(recordOf) };
 }
 
 /** The same for the plain exchange script, if it only ends jobs of one queue in one way, and claims from one queue. */

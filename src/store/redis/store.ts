@@ -55,6 +55,11 @@ export class RedisStore implements Store {
     return this.#redis.run(COMMIT, planOf(commit, texts), texts);
   }
 
+  async commitBehind(commit: Commit, id: string): Promise<boolean> {
+    const plain = plainDispatch(commit, id);
+    return plain !== undefined && (await this.#redis.run(DISPATCH, plain.input, plain.texts)) === 'applied';
+  }
+
   async exchange(exchange: Exchange): Promise<ExchangeResult> {
     const plain = this.#restOfPlain-- <= 0 && plainExchange(exchange);
     let answer = plain && (await this.#redis.runTimed(PLAIN_EXCHANGE, plain.input, plain.texts));

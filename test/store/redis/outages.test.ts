@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { expect, test, vi } from 'vitest';
 import { faultyProxy } from '../../support/proxy.js';
 import { freePort } from '../../support/server-process.js';
-import { idsOf, move, newJob, START, setGate } from '../conformance/harness.js';
+import { idsOf, move, NOTHING, newJob, START, setGate } from '../conformance/harness.js';
 import { command, ownRedis, runsToItsEnd, storeAt, withRedis } from './servers.js';
 
 const unavailable = (mayHaveBeenStored: boolean) => ({ code: 'store_unavailable', mayHaveBeenStored });
@@ -37,6 +37,15 @@ withRedis('a Redis in trouble', () => {
     await command(server, 'SCRIPT', 'FLUSH');
     await Promise.all([insert(newJob('b')), insert(newJob('c'))]);
     expect(await store.sizes(['waiting'])).toMatchObject([{ count: 3 }]);
+  });
+
+  test('a commit behind another applies only once that one has', async () => {
+    const { insert, store, scan } = await storeAt((await ownRedis()).url);
+    const behindA = () => store.commitBehind!({ ...NOTHING, inserts: [newJob('b')] }, 'a');
+    expect(await behindA()).toBe(false);
+    await insert(newJob('a'));
+    expect([await behindA(), await behindA()]).toEqual([true, false]);
+    expect(idsOf(await scan('waiting'))).toEqual(['a', 'b']);
   });
 
   test('a commit whose reply is lost says that it may be stored, and is not sent again', async () => {

@@ -1,12 +1,15 @@
+import type { CommitResult } from '../../store.js';
 import { DISPATCH_KEYS, NEW_JOBS } from './layout.js';
 import { defineBareScript, lua } from './script.js';
 
 /** What the commit script does for the commonest commit, in half the time. */
-export const DISPATCH = defineBareScript<string, 'applied' | 'known_id'>(
+export const DISPATCH = defineBareScript<string, CommitResult>(
   [DISPATCH_KEYS, NEW_JOBS],
   lua`
-  -- Input: a queue and a rank, and as texts the records of waiting jobs. Result: 'applied' or 'known_id'.
-  local queue, rank = string.match(ARGV[1], '(%S+) (%S+)')
+  -- Input: a queue, a rank and perhaps an id that must be known, and as texts the records of waiting jobs.
+  -- Result: 'applied' or a conflict.
+  local queue, rank, behindId = string.match(ARGV[1], '(%S+) (%S+) (.*)')
+  if behindId ~= '' and call('HEXISTS', IDS, behindId) == 0 then return 'stale_job' end
   local count, values, find, sub = #ARGV - 2, { '', '' }, string.find, string.sub
   local ids = {}
   for job = 1, count do

@@ -1,3 +1,4 @@
+import { addedAlike } from '../../alike.js';
 import { answerTo, type Script } from '../../script.js';
 import {
   type Commit,
@@ -70,26 +71,29 @@ export class SqliteWrites {
   }
 
   *#insert(jobs: readonly NewJob[]): Script<boolean> {
+    const first = jobs.length > 1 ? addedAlike(jobs) : undefined;
     let next = 0;
-    for (const { size, sql } of this.#sql.inserts) {
+    for (const { size, apart, alike } of this.#sql.inserts) {
       for (; jobs.length - next >= size; next += size) {
-        const values: SqlValue[] = [];
-        for (const job of jobs.slice(next, next + size)) {
-          const { id, queue, state, rank, at, holder, rememberUntil, ledger, body } = job;
-          values.push(
-            id,
-            queue,
-            state,
-            positionOf(job),
-            rank,
-            at,
-            holder,
-            rememberUntil,
-            ledger,
-            body.length > LONGEST_BODY_IN_ROW ? '' : body,
-          );
+        const values: SqlValue[] = first
+          ? [first.queue, first.rank, first.rank, first.at, first.rememberUntil]
+          : [];
+        for (let index = next; index < next + size; index++) {
+          const job = jobs[index] as NewJob;
+          values.push(job.id, job.body.length > LONGEST_BODY_IN_ROW ? '' : job.body);
+          if (!first)
+            values.push(
+              job.queue,
+              positionOf(job),
+              job.rank,
+              job.at,
+              job.rememberUntil,
+              job.state,
+              job.holder,
+              job.ledger,
+            );
         }
-        if ((yield* answerTo(this.#db.run(sql, values))) < size) return false;
+        if ((yield* answerTo(this.#db.run(first ? alike : apart, values))) < size) return false;
       }
     }
     for (const { id, labels, body } of jobs) {
@@ -104,7 +108,7 @@ type SingleStatement = 'move' | 'forget' | 'addBody' | 'setBody' | 'label' | 'un
 type GateStatement = 'addGate' | 'setGate' | 'removeGate' | 'gateVersion';
 
 interface Statements extends Record<SingleStatement | GateStatement, string> {
-  inserts: { size: number; sql: string }[];
+  inserts: { size: number; apart: string; alike: string }[];
 }
 
 function statementsFor(tables: Tables): Statements {
@@ -112,12 +116,16 @@ function statementsFor(tables: Tables): Statements {
   // The id is part of the fence because SQLite may give a removed job's number to a new one.
   const fence = 'seq = ? AND id = ? AND state = ? AND holder = ? AND revision = ?';
   // OR IGNORE and OR FAIL spare SQLite a statement journal; the caller's rollback undoes a part.
-  const insert = (size: number): string =>
-    `INSERT OR IGNORE INTO ${jobs}
-       (id, queue, state, position, job_rank, job_at, holder, remember_until, ledger, body)
-     VALUES ${Array.from({ length: size }, () => `(${placeholders(10)})`).join(', ')}`;
+  const insert = `INSERT OR IGNORE INTO ${jobs}
+    (id, body, queue, position, job_rank, job_at, remember_until, state, holder, ledger)`;
+  const rows = (size: number, columns: number): string =>
+    `VALUES ${Array.from({ length: size }, () => `(${placeholders(columns)})`).join(', ')}`;
   return {
-    inserts: INSERT_SIZES.map((size) => ({ size, sql: insert(size) })),
+    inserts: INSERT_SIZES.map((size) => ({
+      size,
+      apart: `${insert} ${rows(size, 10)}`,
+      alike: `${insert} SELECT column1, column2, ${placeholders(5)}, 'waiting', '', '' FROM (${rows(size, 2)})`,
+    })),
     move: `UPDATE OR FAIL ${jobs}
            SET queue = ?, state = ?, position = ?, job_rank = ?, job_at = ?, holder = ?, ledger = ?,
                revision = revision + 1

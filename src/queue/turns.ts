@@ -1,0 +1,24 @@
+import { nextTick } from 'node:process';
+import { setImmediate } from 'node:timers';
+
+/** A store may answer without any wait, and the event loop must turn all the same. */
+const LONGEST_RUN_MS = 1;
+
+/** Chooses the moment for a write, so that it takes along all that it can. */
+export class Turns {
+  #turnBy = 0;
+
+  /** At the end of this turn of the event loop. */
+  atEnd(write: () => void): void {
+    setImmediate(() => {
+      this.#turnBy = performance.now() + LONGEST_RUN_MS;
+      write();
+    });
+  }
+
+  /** As soon as the code that awaited an answer has run, if `isReady` then. That spares a turn for each write. */
+  afterAnswer(write: () => void, isReady: () => boolean = () => true): void {
+    // Only from inside a promise's callback does a tick wait for all the others, as it must here.
+    nextTick(() => (isReady() && performance.now() < this.#turnBy ? write() : this.atEnd(write)));
+  }
+}

@@ -1,0 +1,102 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, test, vi } from 'vitest';
+import { DoggedError, defineJob, StoreUnavailableError } from '../../src/index.js';
+import { coreOf } from '../../src/queue/core.js';
+import { memoryStore, realQueue } from '../support/queues.js';
+
+const job = defineJob({ name: 'a' });
+
+/** A store that takes a commit behind another. Its calls meet the faults in turn, and overtake each other. */
+async function unsteadyQueue(faults: { kind: string; turns: number }[]) {
+  const { queue } = realQueue({}, memoryStore);
+  const store = await coreOf(queue)!.store();
+  const commit = store.commit.bind(store);
+  let calls = 0;
+  async function unsteadily(changes, apply) {
+    const { kind, turns } = faults[calls++] ?? { kind: 'none', turns: 0 };
+    for (let turn = 0; turn < turns; turn++) await nextTurn();
+    if (kind === 'unsent') throw new StoreUnavailableError('Not sent.', false);
+    if (changes.inserts.some(({ body }) => body.endsWith('"poison"')))
+      throw new DoggedError('store_refused', 'Poison.');
+    const answer = await apply();
+    if (kind === 'unanswered') throw new StoreUnavailableError('No reply.', true);
+    return answer;
+  }
+  store.commit = (changes) => unsteadily(changes, () => commit(changes));
+  store.commitBehind = vi.fn((changes, id) =>
+    unsteadily(
+      changes,
+      async () => (await store.get([id])).length > 0 && (await commit(changes)) === 'applied',
+    ),
+  );
+  const stored = () => store.scan({ queue: 'default', state: 'waiting', descending: false, limit: 10_000 });
+  return { queue, store, stored };
+}
+
+test('with two writes in flight, jobs are stored once and in the order of their dispatch, whatever fails', async () => {
+  const fault = fc.record({
+    kind: fc.constantFrom('none', 'none', 'unsent', 'unanswered'),
+    turns: fc.nat(3),
+  });
+  const call = fc.record({ size: fc.constantFrom(1, 1, 20, 45, 600), pauses: fc.boolean() });
+  let overlaps = 0;
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fault, { maxLength: 5 }),
+      fc.array(call, { maxLength: 6 }),
+      async (faults, calls) => {
+        const { queue, store, stored } = await unsteadyQueue(faults);
+        const answers: Promise<any[]>[] = [];
+        for (const { size, pauses } of calls) {
+          answers.push(queue.dispatchMany(job, Array(size).fill('x')));
+          if (pauses) await nextTurn();
+        }
+        const results = (await Promise.all(answers)).flat();
+        expect(results.filter((result) => result.duplicate)).toEqual([]);
+        expect((await stored()).map(({ id }) => id)).toEqual(results.map(({ id }) => id));
+        overlaps += vi.mocked(store.commitBehind!).mock.calls.length;
+      },
+    ),
+    { seed: 7, numRuns: 40 },
+  );
+  expect(overlaps).toBeGreaterThan(20);
+});
+
+test.each([3, 60])('a job that the store refuses, as number %i of 80, fails alone', async (poisoned) => {
+  const { queue, stored } = await unsteadyQueue([]);
+  const payloads = Array.from({ length: 80 }, (_, index) => (index === poisoned ? 'poison' : index));
+  const answers = await Promise.allSettled(payloads.map((payload) => queue.dispatch(job, payload)));
+  expect(answers.map(({ status }) => status === 'rejected')).toEqual(
+    payloads.map((each) => each === 'poison'),
+  );
+  expect((await stored()).map(({ id }) => id)).toEqual(
+    answers.flatMap((answer: any) => answer.value?.id ?? []),
+  );
+});
+
+test('if the first of two writes stays in doubt, so does the second, and what waited behind them was not stored', async () => {
+  const { queue, store } = await unsteadyQueue([]);
+  const commit = store.commit.bind(store);
+  vi.spyOn(store, 'commit')
+    .mockImplementationOnce((changes) =>
+      commit(changes).then(() => Promise.reject(new StoreUnavailableError('No reply.', true))),
+    )
+    .mockRejectedValue(new DoggedError('store_refused', 'The store is full.'));
+  const sizes = [500, 500, 500];
+  const answers = await Promise.allSettled(
+    sizes.map((size) => queue.dispatchMany(job, Array(size).fill('x'))),
+  );
+  expect(answers.map((answer: any) => answer.reason.mayHaveBeenStored)).toEqual([true, true, false]);
+  expect((await queue.stats()).total.waiting).toBeLessThanOrEqual(1000);
+});
+
+test('a loop of awaited dispatches lets timers run, although the store never makes it wait', async () => {
+  const { queue } = realQueue({}, memoryStore);
+  await queue.connect();
+  let hasRung = false;
+  setTimeout(() => (hasRung = true), 5);
+  let dispatched = 0;
+  while (!hasRung && dispatched < 50_000) await queue.dispatch(job, dispatched++);
+  expect(hasRung).toBe(true);
+});
