@@ -24,6 +24,7 @@ export async function serve(core: QueueCore, watchdog: Watchdog): Promise<void> 
       `The url is "${settings.url}", which no other process can reach. ${remedy}`,
     );
   }
+  watchdog.connect(settings);
   const stopped = new AbortController();
   onSupervisor('stop', () => stopped.abort());
   const starting = new Promise<Start>((resolve) => onSupervisor('start', resolve));

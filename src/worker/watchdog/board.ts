@@ -1,7 +1,7 @@
 import { MONOTONIC_OFFSET, monotonicNow } from './monotonic.js';
 
 /** How far an attempt has come. `done`: it completed, and nothing but that fact is left to store. */
-export const STAGES = ['free', 'running', 'timed_out', 'ended', 'done'] as const;
+const STAGES = ['free', 'running', 'timed_out', 'ended', 'done'] as const;
 export type Stage = (typeof STAGES)[number];
 
 export interface BoardEntry {

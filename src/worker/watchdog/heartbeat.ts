@@ -4,9 +4,9 @@ import type { Store } from '../../store/store.js';
 import { monotonicNow } from './monotonic.js';
 
 /** As parts of the lease, counted from the sending of the last acknowledged heartbeat. */
-export const RENEW_AT = 1 / 6;
-export const ABORT_AT = 2 / 3;
-export const KILL_AT = 5 / 6;
+const RENEW_AT = 1 / 6;
+const ABORT_AT = 2 / 3;
+const KILL_AT = 5 / 6;
 /** The supervisor's own limit, for a process that is too frozen to kill itself. */
 export const SUPERVISOR_KILLS_AT = 11 / 12;
 

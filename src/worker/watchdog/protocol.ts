@@ -24,6 +24,7 @@ export interface KillPolicy {
 export type KillReason = 'timeout' | 'deploy' | 'lease' | 'exit';
 
 export type ToWatchdog =
+  | { type: 'connect'; settings: StoreSettings }
   | { type: 'guard'; request: LeaseRequest; policy: KillPolicy | undefined }
   | { type: 'kill'; reason: KillReason }
   | { type: 'stop' };

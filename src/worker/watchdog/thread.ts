@@ -28,6 +28,8 @@ const supervisor = (workerData as { isSupervised: boolean }).isSupervised
   ? new Socket({ fd: REPORT_FD })
   : undefined;
 let board: Board | undefined;
+/** A failure is met again, and reported, by `guard`. */
+let connecting: Promise<Store | undefined> | undefined;
 
 function tell(message: FromWatchdog): void {
   main.postMessage(message);
@@ -54,7 +56,9 @@ async function guard(
   let store: Store | undefined;
   let registeredAt: number;
   try {
-    store = await openStore(settings);
+    const early = connecting;
+    connecting = undefined;
+    store = (await early) ?? (await openStore(settings));
     registeredAt = monotonicNow();
     await store.register(worker, lease, profile);
   } catch (error) {
@@ -101,7 +105,8 @@ supervisor?.on('close', killGroup).on('error', killGroup).resume();
 supervisor?.on('data', () => kill('deploy'));
 
 main.on('message', (message: ToWatchdog) => {
-  if (message.type === 'guard') void guard(message.request, message.policy);
+  if (message.type === 'connect') connecting = openStore(message.settings).catch(() => undefined);
+  else if (message.type === 'guard') void guard(message.request, message.policy);
   else if (message.type === 'kill') kill(message.reason);
   else {
     stopped.abort();

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { setTimeout as pause } from 'node:timers/promises';
 import { Worker as Thread } from 'node:worker_threads';
 import { DoggedError, StoreUnavailableError } from '../../errors.js';
+import type { StoreSettings } from '../../store/store.js';
 import type { FromWatchdog, KillPolicy, KillReason, LeaseRequest, ToWatchdog } from './protocol.js';
 
 const STOP_WAIT_MS = 1000;
@@ -25,6 +26,11 @@ export class Watchdog {
     const options = { workerData: { isSupervised }, execArgv: [], env: { ...process.env, NODE_OPTIONS: '' } };
     this.#thread = new Thread(createRequire(import.meta.url).resolve('#watchdog'), options);
     this.#exited = once(this.#thread, 'exit').catch((error: unknown) => error);
+  }
+
+  /** Has the thread load the store's client and connect now, beside the main thread, and not in `guard`. */
+  connect(settings: StoreSettings): void {
+    this.#send({ type: 'connect', settings });
   }
 
   /** Registers the worker, and renews its lease from then on. After a rejection it may be called again. */
