@@ -2,6 +2,7 @@ import type { Outgoing } from '../job/outgoing.js';
 import type { EndState } from '../job/record.js';
 import type { ChainPlace } from './chain.js';
 import { indexGate, type JobsView, keyFor } from './view.js';
+import { withFields } from '../job/with-fields.js';
 
 export const BATCH_INDEX = 'batches/';
 export const CALLBACKS = ['onSuccess', 'onFailure', 'onFinish'] as const;
@@ -127,5 +128,5 @@ function queueOnce(gates: JobsView, batch: Batch, name: CallbackName): void {
 }
 
 export function memberOf(id: string, job: Outgoing): Outgoing {
-  return { ...job, envelope: { ...job.envelope, batch: id } };
+  return { ...job, envelope: withFields(job.envelope, { batch: id }) };
 }

@@ -4,6 +4,7 @@ import type { EndState } from '../job/record.js';
 import { type BatchPlan, changeBatch, memberOf, openBatch } from './batch.js';
 import { followHolder } from './unique.js';
 import { indexGate, type JobsView, keyFor } from './view.js';
+import { withFields } from '../job/with-fields.js';
 
 export const CHAIN_INDEX = 'chains/';
 
@@ -107,7 +108,7 @@ function startLink(gates: JobsView, chain: Chain): void {
     return changeBatch(gates, id, (batch) => (batch.isOpen = false));
   }
   const { envelope } = link.job;
-  const { id, duplicate } = gates.add({ ...link.job, envelope: { ...envelope, chain: place } });
+  const { id, duplicate } = gates.add({ ...link.job, envelope: withFields(envelope, { chain: place }) });
   arrive({ kind: duplicate ? 'duplicate' : 'job', id, name: envelope.name });
   // The job that holds the key does this link's work, so the chain goes on when that one has ended.
   const ended = duplicate && envelope.unique && followHolder(gates, envelope.unique, place);

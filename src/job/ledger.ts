@@ -1,6 +1,7 @@
 import type { Waiting } from '../gates/limits/enter.js';
 import type { Hold } from '../gates/limits/kind.js';
 import type { StoredError } from './stored-error.js';
+import { withFields } from './with-fields.js';
 
 export type Outcome =
   | 'completed'
@@ -113,10 +114,9 @@ export function lastError(ledger: Ledger): StoredError | undefined {
 /** Adds an attempt to the history, and spends what its outcome costs. */
 export function withAttempt(ledger: Ledger, attempt: AttemptRecord): Ledger {
   const { outcome } = attempt;
-  const next: Ledger = {
-    ...ledger,
+  const next = withFields(ledger, {
     attempts: ledger.attempts ? shortened(ledger.attempts, attempt) : [attempt],
-  };
+  });
   if (outcome !== 'snoozed' && outcome !== 'interrupted') next.tries = (ledger.tries ?? 0) + 1;
   if (outcome === 'threw' || outcome === 'timed_out') next.exceptions = (ledger.exceptions ?? 0) + 1;
   if (outcome === 'crashed' || outcome === 'lease_lost') next.crashes = (ledger.crashes ?? 0) + 1;

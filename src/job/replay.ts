@@ -1,6 +1,7 @@
 import { type Ledger, lastAttempt } from './ledger.js';
 import type { JobRecord } from './record.js';
 import { runAt, type Transition } from './transition.js';
+import { withFields } from './with-fields.js';
 
 export const REPLAYS_KEPT = 10;
 
@@ -8,7 +9,9 @@ export const REPLAYS_KEPT = 10;
 export function replay(job: JobRecord, dueAt: number, now: number): Transition {
   const { tries, exceptions, crashes, cause = 'manual', unknownSince, undecided, ...kept } = job.ledger;
   const replayed = { at: now, afterAttempt: lastAttempt(job.ledger)?.number ?? 0, cause };
-  const ledger: Ledger = { ...kept, replays: [...(kept.replays ?? []), replayed].slice(-REPLAYS_KEPT) };
+  const ledger = withFields<Ledger>(kept, {
+    replays: [...(kept.replays ?? []), replayed].slice(-REPLAYS_KEPT),
+  });
 
   const { deadline, dispatchedAt } = job.envelope;
   if (deadline) {

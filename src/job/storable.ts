@@ -1,4 +1,4 @@
-export const MAX_DEPTH = 100;
+const MAX_DEPTH = 100;
 
 /** `json`: JSON loses nothing of it. `rich`: it can be stored, but not as JSON. */
 export type Survey = 'json' | 'rich' | 'too_large' | Unstorable;

@@ -2,6 +2,7 @@ import type { StoredState } from '../store/store.js';
 import type { Cause, Ledger } from './ledger.js';
 import type { JobRecord } from './record.js';
 import type { StoredError } from './stored-error.js';
+import { withFields } from './with-fields.js';
 
 /** Where a job goes next. Plain data. */
 export interface Transition {
@@ -37,14 +38,14 @@ export function fail(
   now: number,
   error?: StoredError,
 ): Transition {
-  return finish(job, 'failed', error ? { ...ledger, cause, error } : { ...ledger, cause }, now);
+  return finish(job, 'failed', withFields(ledger, error ? { cause, error } : { cause }), now);
 }
 
 export function runAt(job: JobRecord, dueAt: number, ledger: Ledger, now: number): Transition {
   const state = dueAt > now ? 'scheduled' : 'waiting';
   // By its due time, a tenant's retry would stand behind the whole backlog of another.
   const rank = job.envelope.tenant ? job.stored.rank + FAIR_STEP : rankOf(job.envelope, dueAt);
-  return { state, at: dueAt, rank, ledger: { ...ledger, dueAt } };
+  return { state, at: dueAt, rank, ledger: withFields(ledger, { dueAt }) };
 }
 
 /** Back to the place in the queue that it had. */

@@ -50,7 +50,7 @@ export interface Queue {
     job: Dispatched<Result> | { id: string } | string,
     options?: { timeout?: Duration },
   ): Promise<Result>;
-  /** Says why a job, or the jobs of an operation, ran more than once, or what they wait for. */
+  /** Says why a job, or the jobs of an operation, a chain or a batch, ran more than once, or what they wait for. */
   why(idOrOperationKey: string): Promise<Explanation>;
   stats(): Promise<Stats>;
   readonly failed: FailedJobs;

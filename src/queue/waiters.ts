@@ -113,7 +113,7 @@ export class Waiters {
   }
 }
 
-export function jobNotFound(id: string): DoggedError {
+function jobNotFound(id: string): DoggedError {
   return new DoggedError(
     'job_not_found',
     `There is no job with the id ${JSON.stringify(id)}. Check the id; a finished job is kept only as long as "history" says.`,

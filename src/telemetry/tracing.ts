@@ -56,10 +56,16 @@ export function traceSend<T>(jobs: Awaitable<Outgoing[]>, send: () => Promise<T>
   }
 }
 
-/** Each attempt is a trace of its own, since it may run days after the request that dispatched it. */
-export function traceAttempt(attempt: Attempt, run: () => Promise<Conclusion>): Promise<Conclusion> {
+/**
+ * Each attempt is a trace of its own, since it may run days after the request that dispatched it.
+ * Without a tracer it gives nothing, and leaves `run` to the caller.
+ */
+export function traceAttempt(
+  attempt: Attempt,
+  run: () => Promise<Conclusion>,
+): Promise<Conclusion> | undefined {
   const tracer = currentTracer();
-  if (!tracer) return run();
+  if (!tracer) return undefined;
   const { stored, envelope } = attempt.job;
   const attributes = {
     ...operation('process'),

@@ -1,4 +1,4 @@
-import { clearInterval, clearTimeout, setImmediate, setInterval, setTimeout } from 'node:timers';
+import { clearInterval, clearTimeout, setInterval, setTimeout } from 'node:timers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { DoggedError, messageOf } from '../errors.js';
 import { CONTROL_GATE, type Control, controlOf } from '../gates/control.js';
@@ -8,6 +8,7 @@ import type { Step } from '../queue/draft.js';
 import type { Logger } from '../queue/logger.js';
 import { pauseAfterFailure } from '../queue/patience.js';
 import { storeWriter } from '../queue/store-writer.js';
+import { Turns } from '../queue/turns.js';
 import { runScript } from '../store/script.js';
 import type { Claims, Commit, CommitResult, Store, StoredJob } from '../store/store.js';
 import { LONGEST_TIMER_MS } from './timeouts.js';
@@ -61,6 +62,7 @@ export class ExchangeLoop {
     cache: new Map(),
     onQueued: (jobs) => this.#owner.onQueued(jobs),
   };
+  readonly #turns = new Turns();
   #tasks: Task[] = [];
   #wants = new Wants([]);
   #paused: readonly string[] = [];
@@ -151,7 +153,17 @@ export class ExchangeLoop {
   pumpSoon(): void {
     if (this.#isPumpDue) return;
     this.#isPumpDue = true;
-    setImmediate(() => this.#pump());
+    this.#turns.atEnd(() => this.#pump());
+  }
+
+  /** If every job has ended by then, there is nothing to wait for. */
+  #pumpAfterAnswer(): void {
+    if (this.#isPumpDue) return;
+    this.#isPumpDue = true;
+    this.#turns.afterAnswer(
+      () => this.#pump(),
+      () => this.#owner.room() >= this.#settings.concurrency,
+    );
   }
 
   #wake(): void {
@@ -205,10 +217,10 @@ export class ExchangeLoop {
     this.#freeLanes.push(lane);
     if (!results || !claims) return;
 
+    this.#pumpAfterAnswer();
     for (const [index, task] of tasks.entries()) task.done(results[index]);
     if (limit > 0) this.#expectMore(claims, limit);
     this.#owner.onClaims(claims.jobs);
-    this.pumpSoon();
   }
 
   // After a lost reply the very same exchange is sent again, and the store answers as it did the first time.
@@ -233,6 +245,8 @@ export class ExchangeLoop {
     };
     const result = await this.#untilAnswered(() => this.#store.exchange(exchange));
     if (typeof result === 'object') {
+      const isWhole = limit === 0 || this.#wants.learnFrom(exchange.wants, result.jobs, limit);
+      if (!isWhole && result.jobs.length < limit) this.#isWoken = true;
       onClaims(result);
       return 'applied';
     }

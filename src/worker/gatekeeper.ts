@@ -15,6 +15,7 @@ import { moved, moveJob, type Settlement } from '../queue/steps.js';
 import { type JobTicket, limitsNeedPayload, ticketsOf } from '../queue/tickets.js';
 import type { AttemptHost } from './attempt.js';
 import { withHook } from './settlement.js';
+import { withFields } from '../job/with-fields.js';
 
 /** A grant that an outage has held up is not used: its job would start beside those of the next span. */
 const GRANT_GOOD_FOR_MS = 1000;
@@ -88,16 +89,14 @@ function pass(draft: Draft, claimed: JobRecord, tickets: readonly JobTicket[]): 
   const job = { stored, envelope, ledger };
   const entry = enter(draft, { queue: stored.queue, tickets: tickets.map((each) => each.ticket), waiting });
   if ('waiting' in entry) {
-    const place =
-      'lot' in entry
-        ? ({ state: 'parked', holder: entry.lot, at: draft.now } as const)
-        : ({ state: 'scheduled', at: entry.until } as const);
-    moveJob(draft, job, { ...place, rank: stored.rank, ledger: { ...ledger, waiting: entry.waiting } });
+    const place = { rank: stored.rank, ledger: withFields<Ledger>(ledger, { waiting: entry.waiting }) };
+    if ('lot' in entry) moveJob(draft, job, { state: 'parked', holder: entry.lot, at: draft.now, ...place });
+    else moveJob(draft, job, { state: 'scheduled', at: entry.until, ...place });
     return undefined;
   }
   if (envelope.unique?.until === 'started') releaseUnique(draft, envelope.unique, stored.id);
 
-  const holding: Ledger = entry.holds.length > 0 ? { ...ledger, holds: entry.holds } : ledger;
+  const holding = entry.holds.length > 0 ? withFields<Ledger>(ledger, { holds: entry.holds }) : ledger;
   // A rate's grant is never given back, so a crash has nothing to learn of it from the ledger.
   if (!waiting && entry.holds.every((hold) => hold.kind === 'rate'))
     return { stored, envelope, ledger: holding };

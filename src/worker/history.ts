@@ -2,7 +2,10 @@ import type { HistoryLimits } from '../queue/config.js';
 import { HISTORY_STATES, type HistoryState, type ListSize, type Store } from '../store/store.js';
 
 const JOBS_A_TRIM = 2000;
-const leftByLastPrune = new WeakMap<Store, number>();
+const NEVER = Number.MAX_SAFE_INTEGER;
+/** It rests this many times as long as the last weighing took. */
+const REST_AFTER_WEIGHING = 50;
+const lastWeighing = new WeakMap<Store, { left: number; restsUntil: number }>();
 
 /** Forgets the finished jobs that are past the limits, a few at a time. Failed jobs are never among them. */
 export async function pruneHistory(
@@ -21,14 +24,20 @@ export async function pruneHistory(
     return trimmed;
   }
 
-  // Weighing reads every job, so an idle store is only counted.
-  const counted = await store.sizes(HISTORY_STATES, { bytes: false });
-  const lists = totalOf(counted) === leftByLastPrune.get(store) ? counted : await store.sizes(HISTORY_STATES);
+  const lists = await store.sizes(HISTORY_STATES, { bytes: false });
   for (const list of lists) shrink(list, await trim(list, store.now() - limits.maxAge, list.count));
-  const excess = excessOf(lists, limits);
-  const total = totalOf(lists) - [...excess.values()].reduce((sum, count) => sum + count, 0);
-  leftByLastPrune.set(store, total);
-  for (const [list, count] of excess) await trim(list, Number.MAX_SAFE_INTEGER, count);
+  for (const [list, count] of excessOf(lists, limits)) shrink(list, await trim(list, NEVER, count));
+
+  // Weighing reads every job, so an idle store is only counted, and a large one is weighed less often.
+  const last = lastWeighing.get(store);
+  if (last && (totalOf(lists) === last.left || store.now() < last.restsUntil)) return;
+  const startedAt = performance.now();
+  const weighed = await store.sizes(HISTORY_STATES);
+  const restsUntil = store.now() + (performance.now() - startedAt) * REST_AFTER_WEIGHING;
+  const excess = excessOf(weighed, limits);
+  const left = totalOf(weighed) - [...excess.values()].reduce((sum, count) => sum + count, 0);
+  lastWeighing.set(store, { left, restsUntil });
+  for (const [list, count] of excess) await trim(list, NEVER, count);
 }
 
 function totalOf(lists: readonly ListSize[]): number {
@@ -36,10 +45,7 @@ function totalOf(lists: readonly ListSize[]): number {
 }
 
 /** How many jobs each list must lose. The largest lists go first, so a flood does not push out a rare kind. */
-export function excessOf(
-  sizes: readonly ListSize[],
-  { maxJobs, maxBytes }: HistoryLimits,
-): Map<ListSize, number> {
+function excessOf(sizes: readonly ListSize[], { maxJobs, maxBytes }: HistoryLimits): Map<ListSize, number> {
   const lists = sizes.map((size) => ({ ...size }));
   for (const queue of new Set(lists.map((list) => list.queue))) {
     const own = lists.filter((list) => list.queue === queue);

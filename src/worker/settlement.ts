@@ -12,6 +12,7 @@ import { followUp } from '../queue/outgoing.js';
 import { hookNameOf, type KnownJob } from '../queue/registry.js';
 import type { Settlement } from '../queue/steps.js';
 import type { Attempt, Conclusion } from './attempt.js';
+import { withFields } from '../job/with-fields.js';
 
 /** What becomes of a claimed job that may not run, or nothing if it may. */
 export function refusalOf(
@@ -35,7 +36,7 @@ export function settlementOf(
   { job: saved, known, rules, host, unsaved }: Attempt,
   conclusion: Conclusion,
 ): Settlement {
-  const job = unsaved ? { ...saved, ledger: { ...saved.ledger, ...unsaved } } : saved;
+  const job = unsaved ? { ...saved, ledger: withFields(saved.ledger, unsaved) } : saved;
   const { attempt, result } = conclusion;
   let transition: Transition;
   if (conclusion.hasStarted) {

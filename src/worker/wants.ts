@@ -3,6 +3,8 @@ import { queueName } from '../job/options.js';
 import type { Want } from '../store/store.js';
 
 const MOST_SHARES = 8;
+/** How long a worker with many queues goes on with those that had jobs, before it looks at them all again. */
+const NARROW_FOR_MS = 100;
 
 /** A queue that a worker serves. Without weights, a queue is served only when those before it are empty. */
 export interface ServedQueue {
@@ -37,6 +39,9 @@ export class Wants {
   /** One entry for each unit of weight, spread evenly. */
   readonly #turns: readonly string[];
   #nextTurn = 0;
+  /** The queues that gave jobs at the last look at them all. */
+  #busy: readonly string[] = [];
+  #narrowUntil = 0;
 
   constructor(queues: readonly ServedQueue[]) {
     this.#queues = queues;
@@ -62,12 +67,28 @@ export class Wants {
       shares.set(queue, (shares.get(queue) ?? 0) + worth);
       this.#nextTurn = (this.#nextTurn + 1) % turns.length;
     }
-    // What is left over goes round in turns too, or the first queue would get every empty one's share.
-    const rotated = turns.slice(this.#nextTurn).concat(turns.slice(0, this.#nextTurn));
-    const rest = turns.length === this.#queues.length ? rotated : [...new Set(rotated)];
+    const rest = performance.now() < this.#narrowUntil ? this.#busy : this.#allInTurns();
     return [
       ...Array.from(shares, ([queue, share]) => ({ queue, limit: share })),
       ...rest.map((queue) => ({ queue, limit })),
     ];
+  }
+
+  /** Takes note of what the wants brought. False if they left queues out, and so tell nothing of the whole. */
+  learnFrom(wants: readonly Want[], jobs: readonly { queue: string }[], limit: number): boolean {
+    if (this.#turns.length === 0 || this.#queues.length <= 2 * MOST_SHARES) return true;
+    const wasWide = wants.length > this.#queues.length;
+    if (jobs.length < limit) this.#narrowUntil = 0;
+    else if (wasWide) {
+      this.#busy = [...new Set(jobs.map((job) => job.queue))];
+      if (this.#busy.length <= MOST_SHARES) this.#narrowUntil = performance.now() + NARROW_FOR_MS;
+    }
+    return wasWide;
+  }
+
+  // What is left over goes round in turns too, or the first queue would get every empty one's share.
+  #allInTurns(): readonly string[] {
+    const rotated = this.#turns.slice(this.#nextTurn).concat(this.#turns.slice(0, this.#nextTurn));
+    return rotated.length === this.#queues.length ? rotated : [...new Set(rotated)];
   }
 }

@@ -52,6 +52,7 @@ interface Admitted {
   job: JobRecord;
   known: KnownJob;
   rules: Rules;
+  tickets?: readonly JobTicket[] | undefined;
 }
 
 export type FinishReason = 'stopped' | 'empty' | 'max_jobs';
@@ -234,7 +235,8 @@ export class Worker implements AttemptHost, LoopOwner {
   // All are sorted out before any starts, since the first handler may block the event loop or end the process.
   #take(jobs: readonly JobRecord[]): void {
     for (const admitted of jobs.map((job) => this.#admit(job))) {
-      if (admitted) this.#run(admitted.job, admitted.known, admitted.rules);
+      // Each starts on an empty stack, since every frame below a handler makes its errors cost more.
+      if (admitted) void Promise.resolve(admitted).then(this.#run);
     }
   }
 
@@ -267,34 +269,44 @@ export class Worker implements AttemptHost, LoopOwner {
 
   async #runIfPassed(job: JobRecord, known: KnownJob, rules: Rules): Promise<void> {
     const passed = await passGates(this, job, known).catch(() => undefined);
-    if (passed && 'transition' in passed) this.deliver(passed);
-    else if (passed && this.#mayStart(passed.job)) return this.#run(passed.job, known, rules, passed.tickets);
-    else if (passed) this.#putBack(passed.job);
-    this.#jobsLeft++;
-    this.#free();
+    if (passed && !('transition' in passed))
+      return this.#run({ job: passed.job, known, rules, tickets: passed.tickets });
+    if (passed) this.deliver(passed);
+    this.#freeUnused();
   }
 
   #mayStart({ stored }: JobRecord): boolean {
-    return !this.#stopError && !this.#isHeld && !this.#cancelled.has(stored.id);
+    return !this.#stopError && !this.#isHeld && !this.#loop.hasEnded && !this.#cancelled.has(stored.id);
   }
 
-  #run(job: JobRecord, known: KnownJob, rules: Rules, tickets?: readonly JobTicket[]): void {
-    this.#parts.surroundings.onTaken?.();
+  readonly #run = ({ job, known, rules, tickets }: Admitted): void => {
+    if (!this.#mayStart(job)) {
+      this.#putBack(job);
+      return this.#freeUnused();
+    }
+    const { surroundings } = this.#parts;
+    surroundings.onTaken?.();
     const attempt = new Attempt(job, known, rules, this);
     this.running.add(attempt);
     this.#timeouts.checkBy(attempt.timeoutAt);
     if (this.#stopError) attempt.stopping.abort(this.#stopError);
-    const run = (): Promise<Conclusion> => this.#parts.surroundings.run?.(attempt) ?? attempt.run();
-    void traceAttempt(attempt, run).then((conclusion) => {
-      this.#parts.surroundings.onEnded?.(attempt, conclusion);
+    const run = surroundings.run?.bind(surroundings, attempt) ?? attempt.run.bind(attempt);
+    void (traceAttempt(attempt, run) ?? run()).then((conclusion) => {
+      surroundings.onEnded?.(attempt, conclusion);
       if (tickets && conclusion.attempt.error)
         attempt.job = withExcuses(this.core, attempt.job, tickets, conclusion.thrown);
       if (this.release(attempt)) this.deliver(settlementOf(attempt, conclusion), attempt);
     });
-  }
+  };
 
   #putBack(job: JobRecord): void {
     this.deliver({ job, transition: putBack(job, job.ledger, this.core.now()) });
+  }
+
+  /** Frees the slot of a job that did not start after all. */
+  #freeUnused(): void {
+    this.#jobsLeft++;
+    this.#free();
   }
 
   #free(): void {
