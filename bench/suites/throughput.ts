@@ -80,7 +80,7 @@ function parse(args: string[]): Options {
     .addOption(some('row', rows))
     .addOption(some('library', libraries))
     .option('--rounds <count>', 'runs of each library in each row', (text) => Math.ceil(positive(text)), 3)
-    .option('--seconds <seconds>', 'about how long each run is timed for', positive, 0.8)
+    .option('--seconds <seconds>', 'about how long each run is timed for', positive, 1.5)
     .option('--profile <folder>', 'write a CPU profile of each run there')
     .parse(args, { from: 'user' })
     .opts<Options>();

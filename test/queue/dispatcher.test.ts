@@ -24,14 +24,15 @@ async function unsteadyQueue(faults: { kind: string; turns: number }[]) {
     return answer;
   }
   store.commit = (changes) => unsteadily(changes, () => commit(changes));
-  store.commitBehind = vi.fn((changes, id) =>
+  const commitBehind = vi.fn((changes, id) =>
     unsteadily(
       changes,
       async () => (await store.get([id])).length > 0 && (await commit(changes)) === 'applied',
     ),
   );
+  store.commitBehind = commitBehind;
   const stored = () => store.scan({ queue: 'default', state: 'waiting', descending: false, limit: 10_000 });
-  return { queue, store, stored };
+  return { queue, store, stored, commitBehind };
 }
 
 test('with two writes in flight, jobs are stored once and in the order of their dispatch, whatever fails', async () => {
@@ -46,7 +47,7 @@ test('with two writes in flight, jobs are stored once and in the order of their 
       fc.array(fault, { maxLength: 5 }),
       fc.array(call, { maxLength: 6 }),
       async (faults, calls) => {
-        const { queue, store, stored } = await unsteadyQueue(faults);
+        const { queue, stored, commitBehind } = await unsteadyQueue(faults);
         const answers: Promise<any[]>[] = [];
         for (const { size, pauses } of calls) {
           answers.push(queue.dispatchMany(job, Array(size).fill('x')));
@@ -55,7 +56,7 @@ test('with two writes in flight, jobs are stored once and in the order of their 
         const results = (await Promise.all(answers)).flat();
         expect(results.filter((result) => result.duplicate)).toEqual([]);
         expect((await stored()).map(({ id }) => id)).toEqual(results.map(({ id }) => id));
-        overlaps += vi.mocked(store.commitBehind!).mock.calls.length;
+        overlaps += commitBehind.mock.calls.length;
       },
     ),
     { seed: 7, numRuns: 40 },
