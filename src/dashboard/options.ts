@@ -1,5 +1,5 @@
 import { type Check, callback, checkOptions, flag, invalid, listOf, required } from '../job/checks.js';
-import { coreOf, type QueueCore } from '../queue/core.js';
+import { coreOrRefusal, type QueueCore } from '../queue/core.js';
 import type { Queue } from '../queue/queue.js';
 
 /** `true` lets the request read and change, and `false` refuses it. A Response, such as a redirect, is sent as it is. */
@@ -34,8 +34,7 @@ export function settingsOf<Incoming>(
   queue: Queue,
   options: DashboardOptions<Incoming> | undefined,
 ): Settings<Incoming> {
-  const core = coreOf(queue);
-  if (!core) throw invalid(`${subject}: the queue`, queue, 'which is no queue. Pass what createQueue gave.');
+  const core = coreOrRefusal(queue, subject);
   const checks = {
     authorize: callback<Settings<Incoming>['authorize']>(),
     origins: listOf(origin),

@@ -1,19 +1,5 @@
+import { Watched } from '../job/watched.js';
 import type { Attempt, Verdict } from '../worker/attempt.js';
-
-/** A promise that knows whether anyone has asked how it ended. */
-class Watched<T> extends Promise<T> {
-  static override readonly [Symbol.species] = Promise;
-  isHeeded = false;
-
-  // oxlint-disable-next-line no-thenable -- it is a promise
-  override then<Value = T, Other = never>(
-    onValue?: ((value: T) => Value | PromiseLike<Value>) | null,
-    onError?: ((error: unknown) => Other | PromiseLike<Other>) | null,
-  ): Promise<Value | Other> {
-    this.isHeeded = true;
-    return super.then(onValue, onError);
-  }
-}
 
 interface Failure {
   error: unknown;

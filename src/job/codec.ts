@@ -36,7 +36,10 @@ export const encryption: Check<Buffer[]> = (value, subject) => {
     key: keyOf,
     otherKeys: (keys, each) => [keys].flat().map((other, index) => keyOf(other, `${each}[${index}]`)),
   });
-  return [required(key, `${subject}: key`, '{ key: process.env.DOGGED_KEY }'), ...otherKeys];
+  return [
+    required(key, `${subject}: key`, '{ key: process.env.DOGGED_KEY }, and check that the variable is set'),
+    ...otherKeys,
+  ];
 };
 
 /** Turns users' values (payloads, results, checkpoints) into stored text and back, encrypted if there are keys. */

@@ -1,22 +1,5 @@
 import type { Job, Middleware } from './context.js';
-
-/** What `next()` gives. It knows whether anyone has asked for its outcome, as `await` does. */
-class Inner extends Promise<void> {
-  isObserved = false;
-
-  // oxlint-disable-next-line unicorn/no-thenable -- it is a promise
-  override then<Value, Caught>(
-    onValue?: ((value: void) => Value | PromiseLike<Value>) | null,
-    onError?: ((error: unknown) => Caught | PromiseLike<Caught>) | null,
-  ): Promise<Value | Caught> {
-    this.isObserved = true;
-    return super.then(onValue, onError);
-  }
-
-  ignoreRejection(): void {
-    void super.then(undefined, () => {});
-  }
-}
+import { Watched } from './watched.js';
 
 /**
  * Runs the handler inside its middleware, and gives what it returned. This lasts as long as the handler, and
@@ -34,22 +17,22 @@ export async function runThrough(
       returned = await handle();
       return;
     }
-    const calls: Inner[] = [];
+    const calls: Watched<void>[] = [];
     let hasEnded = false;
     const next = (): Promise<void> => {
       // By now the attempt may be over, and its retry running.
       if (hasEnded) throw new Error('A middleware called next() after it had ended. Await next() inside it.');
-      const inner = new Inner((resolve) => resolve(enter(index + 1)));
+      const inner = new Watched<void>((resolve) => resolve(enter(index + 1)));
       inner.ignoreRejection();
       calls.push(inner);
       return inner;
     };
-    let forgotten: Inner[];
+    let forgotten: Watched<void>[];
     try {
       await layer(job, next);
     } finally {
       hasEnded = true;
-      forgotten = calls.filter((inner) => !inner.isObserved);
+      forgotten = calls.filter((inner) => !inner.isHeeded);
       await Promise.allSettled(calls);
     }
     await Promise.all(forgotten);

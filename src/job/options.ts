@@ -118,7 +118,8 @@ const fixedBackoff: typeof RULE_CHECKS.backoff = (value, subject) => {
   throw invalid(subject, value, 'which cannot be stored with a job. Set the function in defineJob.');
 };
 
-const { failWhen, ...STORABLE_RULE_CHECKS } = RULE_CHECKS;
+const { failWhen, ...storable } = RULE_CHECKS;
+export const STORABLE_RULE_CHECKS = storable;
 
 export const DISPATCH_CHECKS = {
   ...STORABLE_RULE_CHECKS,

@@ -1,4 +1,5 @@
 import { DoggedError } from '../errors.js';
+import { invalid } from '../job/checks.js';
 import type { Outgoing } from '../job/outgoing.js';
 import { noStoreRefusal, refuseUnfit } from '../sqs/settings.js';
 import type { Transport } from '../sqs/transport.js';
@@ -239,4 +240,11 @@ export const CORE = Symbol.for('dogged.core');
 
 export function coreOf(queue: unknown): QueueCore | undefined {
   return (queue as { [CORE]?: QueueCore } | null | undefined)?.[CORE];
+}
+
+export function coreOrRefusal(queue: unknown, caller: string): QueueCore {
+  const core = coreOf(queue);
+  if (!core)
+    throw invalid(`${caller}: the queue`, queue, 'which is not a queue. Pass what createQueue gave.');
+  return core;
 }

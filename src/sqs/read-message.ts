@@ -17,10 +17,10 @@ import type { Codec } from '../job/codec.js';
 import { defineJob } from '../job/definition.js';
 import { date, duration, type When } from '../job/duration.js';
 import { encodeValue } from '../job/encoding.js';
-import { DISPATCH_CHECKS, jobId, queueName, shortText } from '../job/options.js';
+import { DISPATCH_CHECKS, jobId, queueName, STORABLE_RULE_CHECKS, shortText } from '../job/options.js';
 import type { Outgoing } from '../job/outgoing.js';
 import type { UniqueTicket } from '../job/record.js';
-import { LEVELS, RULE_CHECKS } from '../job/rules.js';
+import { LEVELS } from '../job/rules.js';
 import { TRACEPARENT } from '../telemetry/tracing.js';
 import { MESSAGE_FORMAT } from './message.js';
 
@@ -66,7 +66,6 @@ const exponential = fields<Record<'exponential' | 'max' | 'jitter', unknown>>(
   'max',
 );
 
-const { failWhen, ...STORABLE_RULE_CHECKS } = RULE_CHECKS;
 const rules = fields<Record<keyof typeof STORABLE_RULE_CHECKS, unknown>>({
   ...STORABLE_RULE_CHECKS,
   timeout: milliseconds,

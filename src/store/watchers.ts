@@ -26,10 +26,9 @@ export class Watchers {
     };
   }
 
-  /** With no queue, it wakes them all. */
-  wake(queue?: string): void {
+  wake(queues: ReadonlySet<string> | 'all' = 'all'): void {
     for (const watcher of this.#watchers) {
-      if (queue === undefined || watcher.queues.has(queue)) watcher.wake();
+      if (queues === 'all' || watchesAny(watcher, queues)) watcher.wake();
     }
   }
 
@@ -38,6 +37,11 @@ export class Watchers {
     this.#stopListening?.();
     this.#stopListening = undefined;
   }
+}
+
+function watchesAny(watcher: Watcher, queues: ReadonlySet<string>): boolean {
+  for (const queue of queues) if (watcher.queues.has(queue)) return true;
+  return false;
 }
 
 /** The queues whose watchers should hear of a commit. A lot can hold jobs of any queue. */

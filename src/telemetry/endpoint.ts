@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../errors.js';
 import { type Check, checkOptions, invalid } from '../job/checks.js';
-import { coreOf, type QueueCore } from '../queue/core.js';
+import { coreOrRefusal, type QueueCore } from '../queue/core.js';
 import type { Logger } from '../queue/logger.js';
 import type { Queue } from '../queue/queue.js';
 import type { RunningWorker } from '../worker/in-process.js';
@@ -34,9 +34,7 @@ const runningWorker: Check<RunningWorker> = (value, subject) => {
  * ```
  */
 export function metricsEndpoint(queue: Queue, options: { worker?: RunningWorker } = {}): MetricsEndpoint {
-  const core = coreOf(queue);
-  if (!core)
-    throw invalid('metricsEndpoint: the queue', queue, 'which is not a queue. Pass what createQueue gave.');
+  const core = coreOrRefusal(queue, 'metricsEndpoint');
   const { worker } = checkOptions('metricsEndpoint', options, { worker: runningWorker });
   let ready = worker && 1;
   void worker?.stopped.then(() => (ready = 0));

@@ -1,7 +1,7 @@
-import { type Check, checkOptions, flag, invalid, wholeNumber } from '../job/checks.js';
+import { type Check, checkOptions, flag, wholeNumber } from '../job/checks.js';
 import { blueprintOf, type Dispatchable } from '../job/definition.js';
 import { type Duration, date, duration } from '../job/duration.js';
-import { coreOf, type QueueCore } from '../queue/core.js';
+import { coreOrRefusal, type QueueCore } from '../queue/core.js';
 import type { Queue } from '../queue/queue.js';
 import { runSchedules } from '../queue/schedules.js';
 import type { StoreSettings } from '../store/store.js';
@@ -45,9 +45,7 @@ export function useTestQueue(queue: Queue, options: TestQueueOptions = {}): Test
 
 /** The same on any store. */
 export function useFakeClock(queue: Queue, store: StoreSettings, options: TestQueueOptions): TestQueue {
-  const core = coreOf(queue);
-  if (!core)
-    throw invalid('useTestQueue: the queue', queue, 'which is not a queue. Pass what createQueue gave.');
+  const core = coreOrRefusal(queue, 'useTestQueue');
   const checks = { context: anything, rethrow: flag, now: date, concurrency: wholeNumber(1) };
   const { rethrow = true, concurrency = 1, ...checked } = checkOptions('useTestQueue', options, checks);
   let time = checked.now ?? Date.now();

@@ -170,12 +170,11 @@ export class RedisStore implements Store {
   }
 
   #listen(): () => void {
-    const wakeAll = (): void => this.#watchers.wake();
-    const onMessage = (message: string): void => {
-      if (message === ALL_QUEUES) wakeAll();
-      else for (const queue of message.split(' ')) this.#watchers.wake(queue);
-    };
-    return this.#redis.subscribe(WAKE_CHANNEL, onMessage, wakeAll);
+    return this.#redis.subscribe(
+      WAKE_CHANNEL,
+      (message) => this.#watchers.wake(message === ALL_QUEUES ? 'all' : new Set(message.split(' '))),
+      () => this.#watchers.wake(),
+    );
   }
 }
 

@@ -23,3 +23,9 @@ export function placeholders(count: number): string {
 export function textOf(column: unknown): string {
   return typeof column === 'string' ? column : Buffer.from(column as Uint8Array).toString();
 }
+
+/** The statement with $1, $2 and so on in place of each ?. */
+export function numbered(sql: string): string {
+  let count = 0;
+  return sql.replaceAll('?', () => `$${++count}`);
+}

@@ -17,9 +17,7 @@ export const UNFORGOTTEN_STATES = ['scheduled', 'waiting', 'parked', 'running', 
 
 /** Tells a store's own watchers of its commit, sooner than its polling would. */
 export function announce(watchers: Watchers, commit: Commit): void {
-  const queues = queuesToWake(commit);
-  if (queues === 'all') watchers.wake();
-  else for (const queue of queues) watchers.wake(queue);
+  watchers.wake(queuesToWake(commit));
 }
 
 /** The part of the seam that the SQL stores share. Each adds its own hot statements. */

@@ -3,7 +3,7 @@ import type { Client, ClientConfig, Pool, PoolClient, PoolConfig, QueryConfig, Q
 import { DoggedError } from '../../../errors.js';
 import { loadClient } from '../../load-client.js';
 import type { StoreSettings } from '../../store.js';
-import type { SqlConnection, SqlRow, SqlValue } from '../connection.js';
+import { numbered, type SqlConnection, type SqlRow, type SqlValue } from '../connection.js';
 import { isWorthRepeating, openingFailure, statementFailure, unreachable } from './failures.js';
 import { keepsSession } from './session.js';
 
@@ -141,9 +141,4 @@ function before<T>(deadline: number, answer: Promise<T>): Promise<T> {
     const timer = setTimeout(giveUp, Math.max(1, Math.ceil(deadline - performance.now())));
     answer.finally(() => clearTimeout(timer)).then(resolve, reject);
   });
-}
-
-function numbered(sql: string): string {
-  let count = 0;
-  return sql.replaceAll('?', () => `$${++count}`);
 }

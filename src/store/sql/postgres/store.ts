@@ -24,7 +24,7 @@ import { findingsOf } from './findings.js';
 import { listen } from './listener.js';
 import { queuesOf, sizesOf } from './lists.js';
 import type { Location } from './location.js';
-import { Announcer, isNews, type News, readNews } from './news.js';
+import { Announcer, isNews, readNews } from './news.js';
 import { withoutSorting } from './planned-reads.js';
 import { SERVER_TIME } from './plpgsql.js';
 import { Vacuum } from './vacuum.js';
@@ -137,13 +137,8 @@ export class PostgresStore extends SqlStore implements Store {
     const payload = notifies ? this.#announcer.payloadFor(news) : null;
     const reply = await entry.call(values, payload);
     if (notifies && payload === null) this.#announcer.hold(news);
-    this.#wake(news);
+    this.#watchers.wake(news);
     return reply;
-  }
-
-  #wake(news: News): void {
-    if (news === 'all') this.#watchers.wake();
-    else for (const queue of news) this.#watchers.wake(queue);
   }
 
   #listen(): () => void {
@@ -154,9 +149,9 @@ export class PostgresStore extends SqlStore implements Store {
       newClient: () => this.#db.newClient(listenUrl),
       isVouchedFor: listenUrl !== undefined,
       hear: (payload) => {
-        if (payload === undefined) return this.#wake('all');
+        if (payload === undefined) return this.#watchers.wake('all');
         const { sender, news } = readNews(payload);
-        if (sender !== this.#announcer.sender) this.#wake(news);
+        if (sender !== this.#announcer.sender) this.#watchers.wake(news);
       },
     });
   }

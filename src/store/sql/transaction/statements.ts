@@ -1,4 +1,4 @@
-import type { SqlDialect, SqlValue } from '../connection.js';
+import { numbered, type SqlDialect, type SqlValue } from '../connection.js';
 import { hex, withValues } from '../mysql/literals.js';
 
 export interface Statement {
@@ -12,6 +12,5 @@ export function statementFor(dialect: SqlDialect, sql: string, values: readonly 
   // mysql2 would write the values into the text too, but by the application's settings.
   if (dialect === 'mysql')
     return { sql: withValues(sql, values, (text) => `_utf8mb4 ${hex(text)}`), values: [] };
-  let number = 0;
-  return { sql: sql.replaceAll('?', () => `$${++number}`), values };
+  return { sql: numbered(sql), values };
 }
