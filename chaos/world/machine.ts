@@ -33,8 +33,10 @@ export class Machine {
   workers(): number[] {
     const pid = this.#supervisor?.pid;
     if (pid === undefined) return [];
-    const children = spawnSync('pgrep', ['-P', String(pid)], { encoding: 'utf8' }).stdout.match(/\d+/g) ?? [];
     const { workers } = this.#journal.catchUp();
+    // `pgrep` holds up the proxies in this process, so it is not asked while a machine is starting.
+    if (![...workers.values()].includes(pid)) return [];
+    const children = spawnSync('pgrep', ['-P', String(pid)], { encoding: 'utf8' }).stdout.match(/\d+/g) ?? [];
     return children.map(Number).filter((child) => workers.get(child) === pid);
   }
 
