@@ -2,6 +2,8 @@ import type { PostgresDatabase } from './database.js';
 import type { Names } from './location.js';
 
 const AFTER_CLAIMS = 10_000;
+/** Small exchanges step over the same entries many times. This many steps take about as long as a vacuum. */
+const AFTER_STEPS = 1_000_000;
 /** It rests this many times as long as the last vacuum took. */
 const REST = 20;
 
@@ -13,6 +15,7 @@ export class Vacuum {
   readonly #db: PostgresDatabase;
   readonly #sql: string;
   #claims = 0;
+  #steps = 0;
   #restsUntil = 0;
 
   constructor(db: PostgresDatabase, { named, lanes }: Names) {
@@ -22,16 +25,19 @@ export class Vacuum {
   }
 
   countClaims(count: number): void {
+    if (count > 0) this.#steps += this.#claims;
     this.#claims += count;
   }
 
   runIfDue(): void {
-    if (this.#claims >= AFTER_CLAIMS && performance.now() >= this.#restsUntil) void this.#run();
+    const isDue = this.#claims >= AFTER_CLAIMS || this.#steps >= AFTER_STEPS;
+    if (isDue && performance.now() >= this.#restsUntil) void this.#run();
   }
 
   async #run(): Promise<void> {
     const startedAt = performance.now();
     this.#claims = 0;
+    this.#steps = 0;
     this.#restsUntil = Number.POSITIVE_INFINITY;
     // If it fails, autovacuum does the work later.
     await this.#db.query(this.#sql).catch(() => {});
