@@ -209,6 +209,8 @@ export interface Writer {
 export interface Store {
   /** How many exchanges one worker does best to have in flight. */
   readonly lanes: number;
+  /** It uses fewer lanes if it has less than this many slots for each. */
+  readonly leastShare?: number;
   /** The store's clock, without a round trip. */
   now(): number;
 

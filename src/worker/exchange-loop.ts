@@ -85,7 +85,8 @@ export class ExchangeLoop {
     this.#owner = owner;
     this.#settings = settings;
     this.#log = log;
-    this.#lanes = Array.from({ length: store.lanes }, (_, index) => ({ index, number: 0, tasks: [] }));
+    const lanes = Math.min(store.lanes, Math.floor(settings.concurrency / (store.leastShare ?? 1)) || 1);
+    this.#lanes = Array.from({ length: lanes }, (_, index) => ({ index, number: 0, tasks: [] }));
     this.#freeLanes = [...this.#lanes];
   }
 

@@ -10,7 +10,7 @@ import { keepsSession } from './session.js';
 type Library = typeof import('pg').default;
 
 const ANSWER_WITHIN_MS = 10_000;
-/** An exchange, a vacuum, and two for all else. Each is opened when it is needed. */
+/** For exchanges, a vacuum and all else. Each is opened when it is needed. */
 const MOST_CONNECTIONS = 4;
 
 /** A store's own connections. Each statement is one transaction, so a pooler may stand between. */

@@ -31,8 +31,7 @@ export const EXCHANGE_ROUTINE: Routine = {
   signature: EXCHANGE,
 };
 
-/** Much of an exchange's cost is the same for one job as for many, so two half exchanges lose to a whole one. */
-export const LANES = 1;
+export const LANES = 2;
 
 const WANTS = listOf('wants', ['queue', 'limit']);
 const PROMOTED_AT_ONCE = 1000;

@@ -16,6 +16,7 @@ import { queuesToWake, Watchers } from '../../watchers.js';
 import type { SqlConnection, SqlValue } from '../connection.js';
 import { JOB_COLUMNS, jobOf } from '../reads.js';
 import { SqlStore } from '../sql-store.js';
+import { Alternation } from './alternation.js';
 import { COMMIT_ROUTINE } from './commit-routines.js';
 import type { PostgresDatabase } from './database.js';
 import { EntryPoint } from './entry-point.js';
@@ -31,6 +32,8 @@ import { Vacuum } from './vacuum.js';
 import { decodeCommit, decodeExchange, encodeCommit, encodeExchange } from './wire.js';
 
 export class PostgresStore extends SqlStore implements Store {
+  /** Much of an exchange's cost is the same for one job as for many, so two small ones lose to a whole one. */
+  readonly leastShare = 50;
   readonly #db: PostgresDatabase;
   readonly #reads: SqlConnection;
   readonly #location: Location;
@@ -41,6 +44,7 @@ export class PostgresStore extends SqlStore implements Store {
   readonly #announcer: Announcer;
   readonly #watchers: Watchers;
   readonly #vacuum: Vacuum;
+  readonly #alternation = new Alternation();
 
   constructor(db: PostgresDatabase, location: Location, settings: StoreSettings, serverClock: ServerClock) {
     const { tables, channel } = location;
@@ -73,9 +77,12 @@ export class PostgresStore extends SqlStore implements Store {
   async exchange(exchange: Exchange): Promise<ExchangeResult> {
     const sentAt = Date.now();
     const values = encodeExchange(exchange, this.#givenClock?.now() ?? null);
-    const reply = this.#write(this.#exchanges, values, exchange);
-    // Only now, so that the exchange keeps the connection whose plans and caches are warm.
-    this.#vacuum.runIfDue();
+    const reply = this.#alternation.run(() => {
+      const sent = this.#write(this.#exchanges, values, exchange);
+      // Only now, so that the exchange keeps the connection whose plans and caches are warm.
+      this.#vacuum.runIfDue();
+      return sent;
+    });
     const { result, time, nextDueAt, jobs } = decodeExchange(await reply, exchange.worker);
     this.#serverClock.observe(time, sentAt);
     if (result !== 'applied') return result;
