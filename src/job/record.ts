@@ -60,8 +60,27 @@ export interface JobRecord {
 }
 
 // A body is two lines, the envelope and the payload, so that one can be read without the other.
+// Jobs of one write mostly have the same bare envelope, so the last one is kept with its line.
+let lastBare = { name: '', dispatchedAt: Number.NaN, line: '\n' };
+
 export function bodyOf(envelope: Envelope, payloadText: string): string {
-  return `${JSON.stringify(envelope)}\n${payloadText}`;
+  const { name, dispatchedAt } = envelope;
+  if (!isBare(envelope)) return `${JSON.stringify(envelope)}\n${payloadText}`;
+  if (name !== lastBare.name || dispatchedAt !== lastBare.dispatchedAt)
+    lastBare = { name, dispatchedAt, line: JSON.stringify(envelope) };
+  return `${lastBare.line}\n${payloadText}`;
+}
+
+function envelopeOf(body: string): Envelope {
+  const line = body.slice(0, body.indexOf('\n'));
+  if (line === lastBare.line) return { name: lastBare.name, dispatchedAt: lastBare.dispatchedAt };
+  const envelope = JSON.parse(line) as Envelope;
+  if (isBare(envelope)) lastBare = { name: envelope.name, dispatchedAt: envelope.dispatchedAt, line };
+  return envelope;
+}
+
+function isBare(envelope: Envelope): boolean {
+  return Object.keys(envelope).length === 2;
 }
 
 export function payloadTextOf({ body }: Pick<StoredJob, 'body'>): string {
@@ -72,7 +91,7 @@ export function payloadTextOf({ body }: Pick<StoredJob, 'body'>): string {
 export function openRecord(stored: StoredJob): JobRecord {
   return {
     stored,
-    envelope: JSON.parse(stored.body.slice(0, stored.body.indexOf('\n'))) as Envelope,
+    envelope: envelopeOf(stored.body),
     ledger: stored.ledger === '' ? {} : (JSON.parse(stored.ledger) as Ledger),
   };
 }
