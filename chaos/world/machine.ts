@@ -9,7 +9,9 @@ import { commandIn } from './project.js';
 
 const RESTART_AFTER_MS = 200;
 // `--max-time` ends a supervisor whose run was itself killed.
-const WORK = ['work', '--concurrency', '20', '--grace', '1s', '--max-time', '15m', '--quiet'];
+const WORK = ['work', '--grace', '1s', '--max-time', '15m', '--quiet'];
+/** One machine has slots enough for a worker on PostgreSQL to use two lanes. */
+const SLOTS: Record<string, number> = { m3: 100 };
 
 /** One `dogged work`, which is started again when it ends, as by a service manager. */
 export class Machine {
@@ -80,7 +82,13 @@ export class Machine {
       AWS_EC2_METADATA_DISABLED: 'true',
       CHAOS_ADDRESS: JSON.stringify(this.route.address),
     };
-    const args = [commandIn(this.#folder), ...WORK, '--name', this.name];
+    const args = [
+      commandIn(this.#folder),
+      ...WORK,
+      '--name',
+      this.name,
+      `--concurrency=${SLOTS[this.name] ?? 20}`,
+    ];
     this.#supervisor = spawn(process.execPath, args, { cwd: this.#folder, env, stdio: ['ignore', log, log] });
     closeSync(log);
     void once(this.#supervisor, 'exit').then(() => {

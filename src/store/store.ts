@@ -136,7 +136,10 @@ export interface Exchange extends Commit {
 export interface Claims {
   /** Running and held by the worker, in the order in which they were taken. */
   jobs: StoredJob[];
-  /** If there are fewer jobs than the limit: the earliest `at` of the wanted queues' scheduled jobs. */
+  /**
+   * If there are fewer jobs than the limit: the earliest `at` of the wanted queues' scheduled jobs. A store that may
+   * have left work behind gives a time that has passed.
+   */
   nextDueAt: number | null;
 }
 

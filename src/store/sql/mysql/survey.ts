@@ -79,5 +79,7 @@ export function queuesOf(wants: readonly Want[]): string[] {
 
 /** Its rows are read in the order of the names. */
 function tableOf(queues: readonly string[]): string {
+  if (queues.length <= FEW_QUEUES)
+    return `(${queues.map((queue) => `SELECT ${quote(queue)} AS name`).join(' UNION ALL ')}) wanted`;
   return `JSON_TABLE(${quote(JSON.stringify(queues))}, '$[*]' COLUMNS (name VARBINARY(80) PATH '$')) wanted`;
 }
