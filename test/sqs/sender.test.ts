@@ -83,10 +83,10 @@ test('entries that fail and requests that are throttled are sent again, and no o
 test('an entry that SQS refuses fails alone', async () => {
   const { sqs, producer } = await sqsQueue({});
   const refusal = { Code: 'InvalidParameterValue', SenderFault: true };
-  sqs.use(failingEntries('SendMessageBatch', (entry) => entry.MessageBody.includes('bad'), refusal));
-  const results = await Promise.allSettled(['a', 'bad', 'c'].map((text) => producer.dispatch(mail, text)));
+  sqs.use(failingEntries('SendMessageBatch', (entry) => entry.MessageBody.includes('wrong'), refusal));
+  const results = await Promise.allSettled(['a', 'wrong', 'c'].map((text) => producer.dispatch(mail, text)));
   expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
-  await expect(producer.dispatchMany(mail, ['a', 'bad'])).rejects.toThrow(/1 of the 2 jobs were sent/);
+  await expect(producer.dispatchMany(mail, ['a', 'wrong'])).rejects.toThrow(/1 of the 2 jobs were sent/);
 });
 
 test('a job that is sent again after a lost reply runs once', async () => {

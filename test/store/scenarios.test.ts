@@ -4,7 +4,7 @@ import { defineJob } from '../../src/index.js';
 import { coreOf } from '../../src/queue/core.js';
 import { emptyProject } from '../support/project.js';
 import { faultyProxy } from '../support/proxy.js';
-import { nextEvents, outcomesOf, realQueue } from '../support/queues.js';
+import { nextEvents, outcomesOf, realQueue, workUntilEmpty } from '../support/queues.js';
 import { runNode } from '../support/scripts.js';
 import { describeEachServer } from '../support/stores.js';
 
@@ -34,6 +34,7 @@ describeEachServer((store) => {
     // Redis answers the first call of a script without running it.
     for (const unique of [false, true])
       await queue.dispatch(defineJob({ name: 'warm-up', queue: 'aside', unique }));
+    if (jobs.length > 0) await workUntilEmpty(queue, { queues: ['idle', 'idle-too'] });
     /** Drops the reply to the write of the payload "marked", and makes sure that the store applied it. */
     async function dropReply(lastStatement = '') {
       let isSent = false;
