@@ -5,7 +5,8 @@ const JOBS_A_TRIM = 2000;
 const NEVER = Number.MAX_SAFE_INTEGER;
 /** It rests this many times as long as the last weighing took. */
 const REST_AFTER_WEIGHING = 50;
-const lastWeighing = new WeakMap<Store, { left: number; restsUntil: number }>();
+/** `left`: how many jobs it left, until a count shows that the history has changed. */
+const lastWeighing = new WeakMap<Store, { left: number | undefined; restsUntil: number }>();
 
 /** Forgets the finished jobs that are past the limits, a few at a time. Failed jobs are never among them. */
 export async function pruneHistory(
@@ -25,12 +26,13 @@ export async function pruneHistory(
   }
 
   const lists = await store.sizes(HISTORY_STATES, { bytes: false });
+  const last = lastWeighing.get(store);
+  if (last && last.left !== totalOf(lists)) last.left = undefined;
   for (const list of lists) shrink(list, await trim(list, store.now() - limits.maxAge, list.count));
   for (const [list, count] of excessOf(lists, limits)) shrink(list, await trim(list, NEVER, count));
 
   // Weighing reads every job, so an idle store is only counted, and a large one is weighed less often.
-  const last = lastWeighing.get(store);
-  if (last && (totalOf(lists) === last.left || store.now() < last.restsUntil)) return;
+  if (last && (last.left !== undefined || store.now() < last.restsUntil)) return;
   const startedAt = performance.now();
   const weighed = await store.sizes(HISTORY_STATES);
   const restsUntil = store.now() + (performance.now() - startedAt) * REST_AFTER_WEIGHING;

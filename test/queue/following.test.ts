@@ -250,6 +250,16 @@ describe('history', () => {
     expect((await queue.stats()).queues.map((each) => each.completed)).toEqual([5, 5]);
   });
 
+  test('maxBytes also holds when larger jobs take the places of a history that is full by count', async () => {
+    const history = { maxJobs: 10, maxBytes: 55_000 };
+    const { queue, advance } = clockedQueue({ jobs: [obedient], history }, memoryStore);
+    for (const length of [10, 10_000]) {
+      await queue.dispatchMany(obedient, Array(20).fill('x'.repeat(length)));
+      await advance('5m');
+    }
+    expect((await queue.stats()).total.completed).toBe(5);
+  });
+
   test("a caller's id is remembered for 24 hours, even with no history", async () => {
     const { queue, advance } = clockedQueue(
       { jobs: [obedient], history: { maxAge: 0, maxJobs: 0 } },
