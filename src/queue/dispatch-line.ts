@@ -36,6 +36,11 @@ export class DispatchLine {
     return this.#firstUntaken?.jobs[this.#firstUntaken.taken];
   }
 
+  /** How many jobs the next request has left. */
+  get leftOfNext(): number {
+    return this.#firstUntaken ? this.#firstUntaken.jobs.length - this.#firstUntaken.taken : 0;
+  }
+
   add(jobs: readonly Outgoing[], resolve: Request['resolve'], reject: Request['reject']): void {
     const request = { jobs, results: [], taken: 0, isAlone: false, next: undefined, resolve, reject };
     if (this.#first && this.#last) this.#last.next = request;

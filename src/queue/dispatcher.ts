@@ -63,11 +63,13 @@ export class Dispatcher {
   }
 
   #begin(): Write | undefined {
-    const { untaken, nextJob } = this.#line;
+    const { untaken, nextJob, leftOfNext } = this.#line;
     if (!nextJob) return undefined;
     const most = Math.min(untaken, JOBS_A_WRITE);
     const isShared = most >= 2 * FEWEST_TO_OVERLAP && isPlain(nextJob) && this.#writer.canOverlap();
-    return this.#write(this.#line.take(isShared ? Math.ceil(most / 2) : most));
+    // A lone call that one write can hold stays whole: `dispatch --file` names the line to go on from by that.
+    const half = Math.min(most, Math.max(Math.ceil(most / 2), leftOfNext));
+    return this.#write(this.#line.take(isShared ? half : most));
   }
 
   #beginBehind({ jobs, results, requests }: Write): Write | undefined {

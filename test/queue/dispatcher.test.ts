@@ -101,3 +101,10 @@ test('a loop of awaited dispatches lets timers run, although the store never mak
   while (!hasRung && dispatched < 50_000) await queue.dispatch(job, dispatched++);
   expect(hasRung).toBe(true);
 });
+
+test('a call that one write can hold is not halved, so it is stored whole or not at all', async () => {
+  const { queue, stored } = await unsteadyQueue([]);
+  const payloads = Array.from({ length: 1000 }, (_, index) => (index === 900 ? 'poison' : index));
+  await expect(queue.dispatchMany(job, payloads)).rejects.toThrow(/^Poison\.$/);
+  expect(await stored()).toEqual([]);
+});
