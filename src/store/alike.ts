@@ -1,8 +1,6 @@
-import { HISTORY_STATES, type Move, type NewJob, type Placement, type StoredState } from './store.js';
+import { ENDED_STATES, HISTORY_STATES, type Move, type NewJob, type Placement } from './store.js';
 
 // Most of a busy queue's writes treat all their jobs alike. A store then says once what the jobs share.
-
-const ENDED: readonly StoredState[] = [...HISTORY_STATES, 'failed'];
 
 /** The first job, if all are waiting, with no history or label, and differ only in their ids and bodies. */
 export function addedAlike(inserts: readonly NewJob[]): NewJob | undefined {
@@ -20,7 +18,11 @@ export function addedAlike(inserts: readonly NewJob[]): NewJob | undefined {
 /** The first move, if all end running jobs behind one fence, and leave them in one list of their own queue. */
 export function endedAlike(moves: readonly Move[]): Move | undefined {
   const first = moves[0];
-  if (first?.job.state !== 'running' || first.job.queue !== first.queue || !ENDED.includes(first.state))
+  if (
+    first?.job.state !== 'running' ||
+    first.job.queue !== first.queue ||
+    !ENDED_STATES.includes(first.state)
+  )
     return undefined;
   return moves.every((move) => move.body === undefined && goSameWay(first, move)) ? first : undefined;
 }

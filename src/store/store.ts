@@ -15,6 +15,8 @@ import type { SqlConnection } from './sql/connection.js';
 export const HISTORY_STATES = ['completed', 'deleted', 'cancelled'] as const;
 export type HistoryState = (typeof HISTORY_STATES)[number];
 
+export const ENDED_STATES: readonly StoredState[] = [...HISTORY_STATES, 'failed'];
+
 /** The states whose jobs stand in one ordered list a queue. */
 export type ListedState = 'scheduled' | 'waiting' | 'parked' | 'failed' | HistoryState;
 

@@ -48,7 +48,7 @@ export function jobsOf(columns: readonly [...JobColumns, ...unknown[]]): StoredJ
   });
 }
 
-/** The parts of a text in turn, and then ''. Several times quicker than `split` for a few parts. */
+/** The parts of a text in turn, and then ''. Unlike `split`, it does not search a body for separators. */
 class Parts {
   readonly #text: string;
   readonly #separator: string;

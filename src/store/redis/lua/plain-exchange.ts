@@ -3,7 +3,7 @@ import { EXCHANGE_KEYS } from './layout.js';
 import { defineBareScript, lua } from './script.js';
 
 /**
- * What the exchange script does for the commonest exchange, in half the time. At anything unusual (a repeat, a
+ * What the exchange script does for the commonest exchange, in two thirds of the time. At anything unusual (a repeat, a
  * conflict, a job that has fallen due) it writes nothing, and leaves the exchange to that script.
  */
 export const PLAIN_EXCHANGE = defineBareScript<string, ExchangeReply | null>(

@@ -1,5 +1,5 @@
 import { FORMAT } from '../../format.js';
-import { HISTORY_STATES, type StoredState } from '../../store.js';
+import { ENDED_STATES, type StoredState } from '../../store.js';
 import { commitRoutines } from './commit-routines.js';
 import { exchangeRoutines } from './exchange-routines.js';
 import { historyRoutines } from './history-routines.js';
@@ -12,9 +12,9 @@ export const PARTITIONS = {
   waiting: ['waiting'],
   running: ['running'],
   deferred: ['scheduled', 'parked'],
-  ended: [...HISTORY_STATES, 'failed'],
+  ended: ENDED_STATES,
   forgotten: ['forgotten'],
-} satisfies Record<string, StoredState[]>;
+} satisfies Record<string, readonly StoredState[]>;
 
 /** Text that compares by its bytes. */
 const NAME = 'text COLLATE "C" NOT NULL';
