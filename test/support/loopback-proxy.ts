@@ -30,7 +30,7 @@ export async function startProxy(server: { url: string; port: number }) {
       });
     }
     client.on('data', (chunk) => {
-      if (mode === 'stall') return;
+      if (mode === 'stall' || upstream.writableEnded) return;
       if (snare?.matches(chunk.toString('latin1'))) {
         isHeld = true;
         sockets.delete(upstream.unref());
@@ -47,10 +47,14 @@ export async function startProxy(server: { url: string; port: number }) {
       upstream.write(chunk);
     });
     upstream.on('data', (chunk) => {
-      if (onReply) {
-        client.destroy();
-        onReply();
-      } else if (mode !== 'stall') client.write(chunk);
+      // MySQL answers each statement of a request as it goes. A server closes only once it has run them all.
+      if (onReply) upstream.end();
+      else if (mode !== 'stall') client.write(chunk);
+    });
+    upstream.on('close', () => {
+      if (!onReply) return;
+      client.destroy();
+      onReply();
     });
   }).listen(0, '127.0.0.1');
   await once(proxy, 'listening');

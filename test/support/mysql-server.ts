@@ -17,27 +17,51 @@ CREATE USER IF NOT EXISTS dogged@'127.0.0.1' IDENTIFIED BY 'throwaway';
 GRANT ALL ON *.* TO dogged@'127.0.0.1' WITH GRANT OPTION;
 `;
 
-export const mysqlServer: ServerKind = {
+const MARIADB = {
   name: 'MariaDB',
-  isInstalled: () => Boolean(findBinary('mariadbd') && findBinary('mariadb-install-db')),
+  server: () => findBinary('mariadbd'),
+  installer: () => findBinary('mariadb-install-db'),
+  toInstall: ['--skip-test-db', '--skip-name-resolve'],
+  toServe: [],
+  withoutSync: ['--debug-no-sync'],
+};
+
+const mysqld = () => findBinary('mysqld', [process.env.MYSQL_BIN!]);
+const MYSQL = {
+  name: 'MySQL',
+  server: mysqld,
+  installer: mysqld,
+  toInstall: ['--initialize-insecure'],
+  // The X plugin would listen on a fixed port of every interface.
+  toServe: ['--mysqlx=OFF', '--secure-file-priv=NULL'],
+  withoutSync: ['--skip-log-bin'],
+};
+
+/** MySQL from the folder in MYSQL_BIN, or else MariaDB. */
+export const isMariadb = !process.env.MYSQL_BIN;
+const flavour = isMariadb ? MARIADB : MYSQL;
+
+export const mysqlServer: ServerKind = {
+  name: flavour.name,
+  isInstalled: () => Boolean(flavour.server() && flavour.installer()),
 
   async start({ durable = false } = {}) {
     const [folder, port] = [serverFolder(), await freePort()];
     const storage = ['--no-defaults', `--datadir=${join(folder, 'data')}`, `--tmpdir=${folder}`];
     // A killed server loses nothing that it has written to the log, synced or not.
-    if (!durable) storage.push('--innodb-flush-log-at-trx-commit=2', '--debug-no-sync');
-    await promisify(execFile)(
-      findBinary('mariadb-install-db')!,
-      [...storage, '--skip-test-db', '--skip-name-resolve'],
-      { cwd: folder, ...unprivileged() },
-    );
+    if (!durable) storage.push('--innodb-flush-log-at-trx-commit=2', ...flavour.withoutSync);
+    await promisify(execFile)(flavour.installer()!, [...storage, ...flavour.toInstall], {
+      cwd: folder,
+      ...unprivileged(),
+    });
     writeFileSync(join(folder, 'account.sql'), ACCOUNT);
 
     const url = `mysql://dogged:throwaway@127.0.0.1:${port}/dogged`;
     return launchServer({
-      binary: findBinary('mariadbd')!,
+      binary: flavour.server()!,
       args: [
         ...storage,
+        ...flavour.toServe,
         '--bind-address=127.0.0.1',
         `--port=${port}`,
         `--socket=${join(folder, 'socket')}`,
@@ -47,7 +71,8 @@ export const mysqlServer: ServerKind = {
       folder,
       port,
       url,
-      probe: async () => (await createConnection(url)).end(),
+      // After one full login, MySQL lets the account in without TLS or its public key.
+      probe: async () => (await createConnection(`${url}?allowPublicKeyRetrieval=true`)).end(),
     });
   },
 };

@@ -1,4 +1,4 @@
 import { conformanceSuite } from '../conformance/index.js';
-import { withMariadb } from './server.js';
+import { withMysql } from './server.js';
 
-withMariadb(({ subject }) => conformanceSuite(subject));
+withMysql(({ subject }) => conformanceSuite(subject));

@@ -4,9 +4,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { mysqlDriver } from '../../../src/store/sql/mysql/driver.js';
 import { explain, refuseOldServer } from '../../../src/store/sql/mysql/failures.js';
 import { tablesOf } from '../../../src/store/sql/tables.js';
+import { isMariadb } from '../../support/mysql-server.js';
 import { freePort } from '../../support/server-process.js';
 import { emptyStore, NOTHING, newJob } from '../conformance/harness.js';
-import { withMariadb } from './server.js';
+import { withMysql } from './server.js';
 
 test.each([
   [1021, 'Disk full (/tmp/#sql_1.MAI); waiting for someone to free some space', 'store_refused'],
@@ -34,7 +35,7 @@ test.each(['8.0.11', '9.1.0', '10.6.0-MariaDB', '11.4.2-MariaDB-log'])(
   },
 );
 
-withMariadb(({ subject, server, settings, client }) => {
+withMysql(({ subject, server, settings, client }) => {
   /** For the connections that are opened during this test. */
   async function setGlobally(name: string, value: string | number) {
     const db = await client();
@@ -44,10 +45,20 @@ withMariadb(({ subject, server, settings, client }) => {
   }
 
   test.each([
-    ['a wrong password', { password: 'throwaway2' }, 'store_refused', /Access denied.* Check the user/],
+    [
+      'a wrong password',
+      { password: 'throwaway2' },
+      'store_refused',
+      isMariadb ? /Access denied.* Check the user/ : /this password.* Check the user.*\?ssl=/,
+    ],
     ['a missing database', { pathname: '/absent' }, 'store_refused', /'absent'. Create the database/],
     ['no database', { pathname: '' }, 'store_refused', /names no database/],
-    ['TLS that the server lacks', { search: 'ssl={}' }, 'store_refused', /does not support secure/],
+    [
+      'TLS that cannot be had',
+      { search: 'ssl={}' },
+      'store_refused',
+      isMariadb ? /does not support secure/ : /self-signed/,
+    ],
     ["another client's TLS option", { search: 'ssl-mode=REQUIRED' }, 'invalid_config', /"ssl-mode"/],
     ['a closed port', async () => ({ port: await freePort() }), 'store_unavailable', /ECONNREFUSED/],
   ])('%s gets one clear message without the password', async (_, parts, code, message) => {
@@ -67,7 +78,10 @@ withMariadb(({ subject, server, settings, client }) => {
   });
 
   test("text stays text whatever the server's defaults and the client's options", async () => {
-    await setGlobally('sql_mode', 'ORACLE,NO_BACKSLASH_ESCAPES,EMPTY_STRING_IS_NULL');
+    await setGlobally(
+      'sql_mode',
+      `NO_BACKSLASH_ESCAPES,${isMariadb ? 'ORACLE,EMPTY_STRING_IS_NULL' : 'ANSI'}`,
+    );
     await setGlobally('autocommit', 0);
     const url = `${server().url}?charset=latin1&namedPlaceholders=true&nestTables=true`;
     const { insert, worker, connect } = await emptyStore(subject, { url, connection: { rowsAsArray: true } });

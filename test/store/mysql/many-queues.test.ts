@@ -1,11 +1,11 @@
 import { expect, test, vi } from 'vitest';
 import { emptyStore, idsOf, move, newJob, START } from '../conformance/harness.js';
-import { withMariadb } from './server.js';
+import { withMysql } from './server.js';
 
 const QUEUES = Array.from({ length: 1000 }, (_, n) => `q${n}`).toReversed();
 const wantsOf = (limit: number) => ({ wants: QUEUES.map((queue) => ({ queue, limit })) });
 
-withMariadb(({ subject, client }) => {
+withMysql(({ subject, client }) => {
   test('among 1,000 queues, those with a job that is due are served in order, and the next due time is told', async () => {
     const { insert, worker } = await emptyStore(subject);
     await insert(
@@ -54,7 +54,7 @@ withMariadb(({ subject, client }) => {
     expect(claimed).toEqual(busy);
   });
 
-  test.each([1, 1000])(
+  test.each([1, 3, 5, 1000])(
     'with %i wanted, neither a backlog nor empty queues add work to an exchange or a poll',
     async (count) => {
       const { insert, worker, store } = await emptyStore(subject);

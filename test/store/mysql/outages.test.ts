@@ -3,11 +3,11 @@ import { MysqlDatabase } from '../../../src/store/sql/mysql/database.js';
 import { tablesOf } from '../../../src/store/sql/tables.js';
 import { faultyProxy } from '../../support/proxy.js';
 import { emptyStore, idsOf, move, NOTHING, newJob, setGate } from '../conformance/harness.js';
-import { withMariadb } from './server.js';
+import { withMysql } from './server.js';
 
 const unavailable = (mayHaveBeenStored: boolean) => ({ code: 'store_unavailable', mayHaveBeenStored });
 
-withMariadb(({ subject, server, settings, client }) => {
+withMysql(({ subject, server, settings, client }) => {
   async function behindProxy() {
     const [proxy, direct] = [await faultyProxy(server()), await besideClient()];
     return { proxy, ...direct, remote: await direct.connect({ url: proxy.url }) };
@@ -160,7 +160,9 @@ withMariadb(({ subject, server, settings, client }) => {
     const { commit, insert, get, db, tables } = await besideClient();
     await insert(...Array.from({ length: 50 }, (_, n) => newJob(`job${n}`)));
     await commit({ gates: [setGate('g', '', 'v1')] });
-    const deadlocks = await status(db, 'Innodb_deadlocks');
+    const metric = "SELECT `count` FROM information_schema.innodb_metrics WHERE name = 'lock_deadlocks'";
+    const deadlocks = async () => Number((await db.rows(metric))[0].count);
+    const before = await deadlocks();
     // InnoDB rolls back the transaction that has changed less.
     await db.run('START TRANSACTION');
     await db.run(`UPDATE ${tables.jobs} SET remember_until = 0`);
@@ -173,7 +175,7 @@ withMariadb(({ subject, server, settings, client }) => {
     await db.run('COMMIT');
 
     expect(await result).toBe('applied');
-    expect(await status(db, 'Innodb_deadlocks')).toBeGreaterThan(deadlocks);
+    expect(await deadlocks()).toBeGreaterThan(before);
     expect(await get('job0')).toMatchObject({ state: 'cancelled', revision: 1 });
   });
 

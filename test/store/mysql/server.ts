@@ -6,10 +6,10 @@ import { mysqlServer } from '../../support/mysql-server.js';
 import type { TestServer } from '../../support/server-process.js';
 
 /** Runs the tests against a server of their own, or says that they are skipped. */
-export function withMariadb(tests: (mariadb: ReturnType<typeof handleOn>) => void) {
+export function withMysql(tests: (mysql: ReturnType<typeof handleOn>) => void) {
   const isInstalled = mysqlServer.isInstalled();
-  if (!isInstalled) console.warn('Skipped the MySQL store: mariadbd is not installed.');
-  describe.runIf(isInstalled)('on MariaDB', () => {
+  if (!isInstalled) console.warn(`Skipped the MySQL store: ${mysqlServer.name} is not installed.`);
+  describe.runIf(isInstalled)(`on ${mysqlServer.name}`, () => {
     let server: TestServer;
     beforeAll(async () => {
       server = await mysqlServer.start();

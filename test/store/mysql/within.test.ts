@@ -2,10 +2,11 @@ import { expect, test } from 'vitest';
 import { runScript } from '../../../src/store/script.js';
 import { mysqlDriver } from '../../../src/store/sql/mysql/driver.js';
 import { adaptTransaction } from '../../../src/store/sql/transaction/adapt.js';
+import { isMariadb } from '../../support/mysql-server.js';
 import { emptyStore, idsOf, move, NOTHING, newJob, setGate } from '../conformance/harness.js';
-import { withMariadb } from './server.js';
+import { withMysql } from './server.js';
 
-withMariadb(({ subject, settings, client }) => {
+withMysql(({ subject, settings, client }) => {
   /** An application's transaction under REPEATABLE READ, whose snapshot has begun. */
   async function transaction(queue, options = {}) {
     const db = await client(options);
@@ -120,7 +121,9 @@ withMariadb(({ subject, settings, client }) => {
   test("text stays text whatever the application's character set and sql_mode", async () => {
     const { queue, get } = await application();
     const tx = await transaction(queue, { charset: 'latin1' });
-    await tx.db.run(`SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES,PIPES_AS_CONCAT,EMPTY_STRING_IS_NULL'`);
+    await tx.db.run(
+      `SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES,PIPES_AS_CONCAT${isMariadb ? ',EMPTY_STRING_IS_NULL' : ''}'`,
+    );
     const job = { id: `😀\\'?`, body: `é😀 \\'); DROP TABLE orders; -- ? :name "` };
     await tx.commit({ inserts: [newJob(job.id, job)] });
     expect(await tx.get(job.id)).toMatchObject([job]);

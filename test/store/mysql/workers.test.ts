@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { defineJob } from '../../../src/index.js';
 import { realQueue } from '../../support/queues.js';
-import { withMariadb } from './server.js';
+import { withMysql } from './server.js';
 
-withMariadb(({ server }) => {
-  test('20 workers and 10,000 jobs on MariaDB: each runs once', async () => {
+withMysql(({ server }) => {
+  test('20 workers and 10,000 jobs on one server: each runs once', async () => {
     const runs = Array.from({ length: 10_000 }, () => 0);
     const workers = new Set<number>();
     const jobFor = (worker: number) =>

@@ -15,6 +15,8 @@ const BROKEN_OFF = new Set([1053, 1158, 1159, 1160, 1161, 1180, 1317, 1927, 4031
 const TABLE_CHANGED = new Set([1412, 159]);
 
 const CHECK_ACCOUNT = 'Check the user and the password in the URL, and what that user is granted.';
+/** MySQL asks for this at an account's first login since it started, and after a wrong password. */
+const NEEDS_ENCRYPTION = 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED';
 const CHECK_DISK = "Check that the server's disk has room.";
 /** The system's own error, which the server passes on under many numbers. */
 const NO_SPACE = /No space left on device|Disk quota exceeded/i;
@@ -52,6 +54,13 @@ export function isOutage(error: unknown): boolean {
 /** The client's error is not kept as the cause, because it carries the statement and so the payloads. */
 export function explain(server: string, error: unknown, writeWasSent: boolean): DoggedError {
   if (isDoggedError(error)) return error;
+  if ((error as { code?: string }).code === NEEDS_ENCRYPTION) {
+    return new DoggedError(
+      'store_refused',
+      `${server} does not know this password yet, and takes it only in encrypted form. ${CHECK_ACCOUNT} ` +
+        'Then add ?ssl={} to the URL, or on a network that you trust ?allowPublicKeyRetrieval=true.',
+    );
+  }
   const reason = (messageOf(error) || String((error as { code?: string }).code)).replace(/\.$/, '');
   if (lostRace(error)) {
     return new StoreUnavailableError(

@@ -25,17 +25,21 @@ export class Survey {
     this.#now = now;
   }
 
-  /** An expression for the first position in a list, or NULL. `queue` is an expression too. */
-  head(state: 'waiting' | 'scheduled', queue: string): string {
-    return `(SELECT position FROM ${this.#jobs} FORCE INDEX (lists)
-      WHERE state = '${state}' AND queue = ${queue} ORDER BY position LIMIT 1)`;
+  /** An expression for the first position in a list, or NULL. Its queue is quoted, or that of a `wanted` row. */
+  head(state: 'waiting' | 'scheduled', queue?: string): string {
+    // MySQL sorts a whole list unless the order names a queue that varies, and MariaDB if it names a constant one.
+    return `(SELECT position FROM ${this.#jobs} FORCE INDEX (lists) WHERE state = '${state}'
+      AND queue = ${queue ?? 'wanted.name'} ORDER BY ${queue ? '' : 'queue, '}position LIMIT 1)`;
   }
 
   async nextDueAt(wants: readonly Want[]): Promise<number | null> {
     if (wants.length === 0) return null;
-    const [row] = await this.#db.rows(
-      `SELECT MIN(${this.head('scheduled', 'wanted.name')}) AS due FROM ${tableOf(queuesOf(wants))}`,
-    );
+    const queues = queuesOf(wants);
+    const heads =
+      queues.length <= FEW_QUEUES
+        ? queues.map((queue) => `SELECT ${this.head('scheduled', quote(queue))} AS due`).join(' UNION ALL ')
+        : `SELECT ${this.head('scheduled')} AS due FROM ${tableOf(queues)}`;
+    const [row] = await this.#db.rows(`SELECT MIN(due) AS due FROM (${heads}) heads`);
     return row?.due === null ? null : Number(row?.due);
   }
 
@@ -47,8 +51,8 @@ export class Survey {
 
     const fed = await this.#fedBy(exchange);
     const rows = await this.#db.rows(`SELECT name FROM ${tableOf(queues)}
-      WHERE ${this.head('waiting', 'wanted.name')} IS NOT NULL
-        OR ${this.head('scheduled', 'wanted.name')} <= ${this.#now()}
+      WHERE ${this.head('waiting')} IS NOT NULL
+        OR ${this.head('scheduled')} <= ${this.#now()}
         ${fed.length > 0 ? `OR name IN (${fed.map(quote).join()})` : ''}
       LIMIT ${MOST_VISITS}`);
     const found = rows.map((row) => textOf(row.name));
@@ -79,7 +83,5 @@ export function queuesOf(wants: readonly Want[]): string[] {
 
 /** Its rows are read in the order of the names. */
 function tableOf(queues: readonly string[]): string {
-  if (queues.length <= FEW_QUEUES)
-    return `(${queues.map((queue) => `SELECT ${quote(queue)} AS name`).join(' UNION ALL ')}) wanted`;
   return `JSON_TABLE(${quote(JSON.stringify(queues))}, '$[*]' COLUMNS (name VARBINARY(80) PATH '$')) wanted`;
 }
