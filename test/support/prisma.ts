@@ -40,3 +40,18 @@ export function throughPrisma(provider: keyof typeof ADAPTERS, url: string): App
     close: () => prisma.$disconnect(),
   };
 }
+
+/** Lets MariaDB answer as MySQL does: it skips the comments that only MariaDB reads, and prepares no SAVEPOINT. */
+export function asOnMysql(app: Application): Application {
+  const disguised = (tx: any) =>
+    new Proxy(tx, {
+      get(_, name) {
+        if (name !== '$queryRawUnsafe' && name !== '$executeRawUnsafe') return tx[name];
+        return (sql: string, ...values: unknown[]) =>
+          sql.includes('SAVEPOINT')
+            ? Promise.reject(new Error('Raw query failed. Code: `1295`.'))
+            : tx[name](sql.replaceAll('/*M!', '/*'), ...values);
+      },
+    });
+  return { ...app, transaction: (work) => app.transaction((tx) => work(disguised(tx))) };
+}

@@ -10,7 +10,7 @@ import type { Awaitable } from '../../src/store/script.js';
 import type { SqlDialect } from '../../src/store/sql/connection.js';
 import { locationOf } from '../../src/store/sql/sqlite/location.js';
 import type { Transaction } from '../../src/store/sql/transaction/adapt.js';
-import { throughPrisma } from './prisma.js';
+import { asOnMysql, throughPrisma } from './prisma.js';
 
 /** An application's way into its database. */
 export interface Application {
@@ -179,6 +179,7 @@ const CASES: TransactionCase[] = [
   { name: 'Prisma', dialect: 'sqlite', open: (url) => throughPrisma('sqlite', url) },
   { name: 'Prisma', dialect: 'postgres', open: (url) => throughPrisma('postgresql', url) },
   { name: 'Prisma', dialect: 'mysql', open: (url) => throughPrisma('mysql', url) },
+  { name: 'Prisma as on MySQL', dialect: 'mysql', open: (url) => asOnMysql(throughPrisma('mysql', url)) },
 ];
 
 /** Every kind of transaction that Dogged takes on one database. */

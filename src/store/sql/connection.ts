@@ -14,7 +14,11 @@ export interface SqlConnection {
   rows(sql: string, values?: readonly SqlValue[]): Awaitable<SqlRow[]>;
   /** For a statement that gives none. The answer is how many rows it matched. */
   run(sql: string, values?: readonly SqlValue[]): Awaitable<number>;
+  /** For a library through which SAVEPOINT cannot be sent. */
+  savepoint?(): Promise<EndSavepoint>;
 }
+
+export type EndSavepoint = (isKept: boolean) => Promise<void>;
 
 export function placeholders(count: number): string {
   return `${'?, '.repeat(count - 1)}?`;

@@ -10,11 +10,13 @@ export function* underSavepoint<T>(
   keep: (result: T) => boolean,
   name = 'dogged',
 ): Script<T> {
+  const endOwn = transaction.savepoint && (yield* answerTo(transaction.savepoint()));
   function* end(isKept: boolean): Script<void> {
+    if (endOwn) return yield* answerTo(endOwn(isKept));
     if (!isKept) yield* answerTo(transaction.run(`ROLLBACK TO SAVEPOINT ${name}`));
     yield* answerTo(transaction.run(`RELEASE SAVEPOINT ${name}`));
   }
-  yield* answerTo(transaction.run(`SAVEPOINT ${name}`));
+  if (!endOwn) yield* answerTo(transaction.run(`SAVEPOINT ${name}`));
   let result: T;
   try {
     result = yield* work;

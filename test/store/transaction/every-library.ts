@@ -4,6 +4,7 @@ import { type SqlConnection, type SqlDialect, textOf } from '../../../src/store/
 import { adaptTransaction } from '../../../src/store/sql/transaction/adapt.js';
 import type { StoreDriver } from '../../../src/store/store.js';
 import { transactionCases } from '../../support/transactions.js';
+import { underSavepoint } from '../../../src/store/sql/within.js';
 import { emptyStore, NOTHING, newJob, START, setGate } from '../conformance/harness.js';
 
 export const SUBJECT = 'Job "send-receipt": tx';
@@ -97,13 +98,14 @@ export function testEveryLibrary(dialect: SqlDialect, url: () => string, driver:
       const { inside, insert, stored } = await setUp();
       await inside(function* (db) {
         yield* insert(db, 1);
-        yield* answerTo(db.run('SAVEPOINT mine'));
-        yield* insert(db, 2);
-        try {
+        function* failing() {
+          yield* insert(db, 2);
           yield* answerTo(db.run('DELETE FROM no_such_table'));
+        }
+        try {
+          yield* underSavepoint(db, failing(), () => true);
         } catch (error) {
           expect(String(error)).toContain('no_such_table');
-          yield* answerTo(db.run('ROLLBACK TO SAVEPOINT mine'));
         }
         yield* insert(db, 3);
       });

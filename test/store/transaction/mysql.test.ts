@@ -3,11 +3,12 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { textOf } from '../../../src/store/sql/connection.js';
 import { mysqlDriver } from '../../../src/store/sql/mysql/driver.js';
 import { mysqlServer } from '../../support/mysql-server.js';
+import { asOnMysql, throughPrisma } from '../../support/prisma.js';
 import type { TestServer } from '../../support/server-process.js';
 import { transactionCases } from '../../support/transactions.js';
 import { adapt, expectRefusal, testEveryLibrary } from './every-library.js';
 
-describe.skipIf(!mysqlServer.isInstalled())('on MariaDB', () => {
+describe.skipIf(!mysqlServer.isInstalled())(`on ${mysqlServer.name}`, () => {
   let server: TestServer;
   beforeAll(async () => {
     server = await mysqlServer.start();
@@ -34,6 +35,16 @@ describe.skipIf(!mysqlServer.isInstalled())('on MariaDB', () => {
       await expectRefusal(() => attempt, /.* no transaction open/);
     },
   );
+
+  test('a Prisma that can neither nest transactions nor send SAVEPOINT is told to upgrade', async () => {
+    const app = asOnMysql(throughPrisma('mysql', server.url));
+    onTestFinished(app.close);
+    const attempt = app.transaction(async (tx: any) => {
+      const { _activeProvider, $queryRawUnsafe, $executeRawUnsafe } = tx;
+      await (await adapt({ _activeProvider, $queryRawUnsafe, $executeRawUnsafe })).run('SAVEPOINT mine');
+    });
+    await expectRefusal(() => attempt, /a Prisma transaction that cannot make a savepoint.*Upgrade/);
+  });
 
   test('a connection is refused before a transaction has begun', async () => {
     const connection = await connect();

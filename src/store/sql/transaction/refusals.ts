@@ -39,6 +39,10 @@ export class Refusals {
     );
   }
 
+  withoutSavepoints(what: string, needed: string): DoggedError {
+    return this.#refuse(`a ${what} that cannot make a savepoint on this server`, `Upgrade to ${needed}.`);
+  }
+
   otherDriver(library: string): DoggedError {
     return this.#refuse(
       `a ${library} transaction on a driver that Dogged does not know`,
