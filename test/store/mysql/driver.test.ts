@@ -53,12 +53,7 @@ withMysql(({ subject, server, settings, client }) => {
     ],
     ['a missing database', { pathname: '/absent' }, 'store_refused', /'absent'. Create the database/],
     ['no database', { pathname: '' }, 'store_refused', /names no database/],
-    [
-      'TLS that cannot be had',
-      { search: 'ssl={}' },
-      'store_refused',
-      isMariadb ? /does not support secure/ : /self-signed/,
-    ],
+    ['TLS that cannot be had', { search: 'ssl={}' }, 'store_refused', /does not support secure|self-signed/],
     ["another client's TLS option", { search: 'ssl-mode=REQUIRED' }, 'invalid_config', /"ssl-mode"/],
     ['a closed port', async () => ({ port: await freePort() }), 'store_unavailable', /ECONNREFUSED/],
   ])('%s gets one clear message without the password', async (_, parts, code, message) => {

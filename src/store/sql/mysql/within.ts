@@ -21,6 +21,9 @@ import { LockedReads } from './locked-reads.js';
 import { openPool } from './open.js';
 import { MysqlWrites } from './writes.js';
 
+/** A newer MariaDB would otherwise roll back the application's transaction for locking a row that has changed. */
+const ON_LATEST_ROWS = '/*M!110602 SET STATEMENT innodb_snapshot_isolation = OFF FOR */';
+
 /** By session, while a writer is at work on it. */
 const lastTurns = new Map<string, Promise<void>>();
 
@@ -51,6 +54,7 @@ async function placeOf(db: SqlConnection): Promise<Place & { session: string }> 
  */
 class TransactionWriter implements Writer {
   readonly #db: SqlConnection;
+  readonly #locking: SqlConnection;
   readonly #session: string;
   readonly #writes: MysqlWrites;
   readonly #snapshot: SqlReads;
@@ -60,10 +64,15 @@ class TransactionWriter implements Writer {
 
   constructor(db: SqlConnection, tables: Tables, session: string) {
     this.#db = db;
+    this.#locking = {
+      dialect: db.dialect,
+      rows: (sql, values) => db.rows(`${ON_LATEST_ROWS} ${sql}`, values),
+      run: (sql, values) => db.run(`${ON_LATEST_ROWS} ${sql}`, values),
+    };
     this.#session = session;
     this.#writes = new MysqlWrites(tables, hex);
     this.#snapshot = new SqlReads(db, tables);
-    this.#locked = new LockedReads(db, tables);
+    this.#locked = new LockedReads(this.#locking, tables);
   }
 
   // `wakeWatchers` is only a hint, and giving it would lock a row that everybody needs.
@@ -113,7 +122,7 @@ class TransactionWriter implements Writer {
   }
 
   *#run(step: Step): Script<number> {
-    return yield* answerTo(this.#db.run(step.sql));
+    return yield* answerTo(this.#locking.run(step.sql));
   }
 
   *#inSnapshot(ids: readonly string[]): Script<StoredJob[]> {
