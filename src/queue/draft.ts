@@ -96,7 +96,9 @@ export class Draft implements JobsView {
   }
 
   isKnown(id: string): boolean {
-    return this.#knowledge.knownIds.has(id) || this.#touchedIds.has(id);
+    const { knownIds } = this.#knowledge;
+    // Even an empty set would read all of a new id to hash it.
+    return knownIds.size + this.#touchedIds.size > 0 && (knownIds.has(id) || this.#touchedIds.has(id));
   }
 
   /** `isFresh`: its id was made for it, so that no other step can name it. */

@@ -12,7 +12,8 @@ const HOOK_SUFFIX = '#failed';
 /** A job as one worker runs it. */
 export interface KnownJob {
   blueprint: Blueprint;
-  handle: (payload: unknown, job: FailedHookJob<unknown>, error: Error) => unknown;
+  /** Only a hook is given the error. */
+  handle: (payload: unknown, job: FailedHookJob<unknown>, error?: Error) => unknown;
   /** All levels but the dispatch's. */
   rules: Rules;
   /** The queue's, then the job's. */
@@ -90,7 +91,7 @@ export class Registry {
     if (!handle) return undefined;
     return {
       blueprint,
-      handle: (payload, job) => handle(payload, job),
+      handle,
       rules: resolveRules({ defaults: this.#defaults, worker: flags, job: blueprint }),
       middleware: [...this.#middleware, ...skipping(blueprint), ...(blueprint.middleware ?? [])],
       hasLimits: hasLimits(blueprint),
@@ -108,7 +109,7 @@ export class Registry {
       // A hook has the built-in rules: `--tries=1` must not make it one that a crash can skip.
       byName.set(hookNameOf(blueprint.name), {
         blueprint,
-        handle: (payload, hookJob, error) => blueprint.failed?.(payload, error, hookJob),
+        handle: (payload, hookJob, error) => blueprint.failed?.(payload, error as Error, hookJob),
         rules: resolveRules({}),
         middleware: this.#middleware,
         hasLimits: false,

@@ -97,7 +97,7 @@ export class Attempt {
       const payload = reading instanceof Promise ? await reading : reading;
       hasStarted = true;
       this.host.onStart(this);
-      const returned = await this.#callHandler(payload);
+      const returned = await this.#handlerFor(payload)();
       while (this.guards?.isBusy) await this.guards.idle();
       if (this.#followUps) followUps = await Promise.all(this.#followUps.map(async (each) => each));
       if (this.known.blueprint.result && !this.known.isHook && !this.#verdict)
@@ -210,13 +210,15 @@ export class Attempt {
     return (async () => validate(subject, blueprint.schema, payload))().catch(() => payload);
   }
 
-  #callHandler(payload: unknown): unknown {
+  // Bound, and called by `run` itself: each frame below a handler makes its errors cost more.
+  #handlerFor(payload: unknown): () => unknown {
     const { handle, middleware } = this.known;
     const { failure } = this.job.envelope;
     const job: FailedHookJob<unknown> = new JobContext(this, payload);
-    const error = (failure && reviveError(failure.error)) as Error;
-    if (middleware.length === 0) return handle(payload, job, error);
-    return runThrough(middleware, job, () => handle(payload, job, error));
+    const call = failure
+      ? handle.bind(undefined, payload, job, reviveError(failure.error))
+      : handle.bind(undefined, payload, job);
+    return middleware.length === 0 ? call : () => runThrough(middleware, job, call);
   }
 
   // The work is done, so a result that cannot be kept must not lead to a second run.

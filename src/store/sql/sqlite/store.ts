@@ -19,7 +19,7 @@ import type { Tables } from '../tables.js';
 import type { SqliteDatabase } from './database.js';
 import { SqliteExchanges } from './exchanges.js';
 import { withBodies } from './schema.js';
-import { FORGET, SqliteWrites } from './writes.js';
+import { FORGET, isOneStatement, SqliteWrites } from './writes.js';
 
 export class SqliteStore extends SqlStore implements Store {
   readonly #db: SqliteDatabase;
@@ -45,10 +45,10 @@ export class SqliteStore extends SqlStore implements Store {
   }
 
   async commit(commit: Commit): Promise<CommitResult> {
-    const result = await this.#db.write(
-      () => runScript(this.#writes.apply(commit)) as CommitResult,
-      (outcome) => outcome === 'applied',
-    );
+    const apply = (): CommitResult => runScript(this.#writes.apply(commit)) as CommitResult;
+    const result = await (isOneStatement(commit)
+      ? this.#db.whenFree(apply)
+      : this.#db.write(apply, (outcome) => outcome === 'applied'));
     if (result === 'applied') announce(this.#watchers, commit);
     return result;
   }

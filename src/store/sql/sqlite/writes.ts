@@ -18,6 +18,12 @@ const LONGEST_BODY_IN_ROW = 2000;
 /** What a forgotten job keeps: it stands in one list for all queues, in the order in which ids may go. */
 export const FORGET = `state = 'forgotten', queue = '', position = remember_until, holder = '', ledger = '', body = ''`;
 
+/** Such a commit needs no transaction around it. */
+export function isOneStatement({ gates, moves, inserts, wakes }: Commit): boolean {
+  const job = inserts.length === 1 && gates.length + moves.length + wakes.length === 0 ? inserts[0] : undefined;
+  return job !== undefined && job.labels.length === 0 && job.body.length <= LONGEST_BODY_IN_ROW;
+}
+
 /** Applies commits inside a transaction that the caller opens, and rolls back after a conflict. */
 export class SqliteWrites {
   readonly #db: SqlConnection;
