@@ -48,9 +48,23 @@ interface InsertGroup {
   labels: Record<string, number[]>;
 }
 
+/** Lists of keys, each beside the list of its values. */
+interface GateGroups {
+  checked: string[];
+  expected: string[];
+  written: string[];
+  versions: string[];
+  /** Those of the written gates that are new, that expire, and that may have expired before and now do not. */
+  added: string[];
+  expiring: string[];
+  expiries: string[];
+  lasting: string[];
+  removed: string[];
+}
+
 /** The input of the commit script. What is empty is left out. */
 export interface Plan {
-  gates?: readonly GateWrite[];
+  gates?: GateGroups;
   moves?: MoveGroup[];
   newBodies?: string[];
   inserts?: InsertGroup[];
@@ -58,10 +72,10 @@ export interface Plan {
   announce?: string;
 }
 
-/** Adds the places, bodies and records to `texts`, in the order in which the script takes them. */
+/** Adds the states, places, bodies and records to `texts`, in the order in which the script takes them. */
 export function planOf(commit: Commit, texts: string[]): Plan {
   const plan: Plan = {};
-  if (commit.gates.length > 0) plan.gates = commit.gates;
+  if (commit.gates.length > 0) plan.gates = gateGroups(commit.gates, texts);
   if (commit.moves.length > 0) plan.moves = moveGroups(commit.moves, texts);
   for (const { job, body, state } of commit.moves) {
     if (body === undefined || state === 'forgotten') continue;
@@ -75,6 +89,29 @@ export function planOf(commit: Commit, texts: string[]): Plan {
   if (queues === 'all') plan.announce = ALL_QUEUES;
   else if (queues.size > 0) plan.announce = [...queues].join(' ');
   return plan;
+}
+
+function gateGroups(gates: readonly GateWrite[], texts: string[]): GateGroups {
+  // biome-ignore format: the keys, then their values
+  const groups: GateGroups = {
+    checked: [], written: [], added: [], expiring: [], lasting: [], removed: [],
+    expected: [], versions: [], expiries: [],
+  };
+  for (const { key, expected, next } of gates) {
+    groups.checked.push(key);
+    groups.expected.push(expected);
+    if (next === 'remove') groups.removed.push(key);
+    if (typeof next !== 'object') continue;
+    groups.written.push(key);
+    groups.versions.push(next.version);
+    texts.push(next.state);
+    if (expected === '') groups.added.push(key);
+    if (next.expiresAt !== null) {
+      groups.expiring.push(key);
+      groups.expiries.push(String(next.expiresAt));
+    } else if (expected !== '') groups.lasting.push(key);
+  }
+  return groups;
 }
 
 function moveGroups(moves: readonly Move[], texts: string[]): MoveGroup[] {

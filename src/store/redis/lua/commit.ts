@@ -4,8 +4,12 @@ import { KEYS, NEW_JOBS, REMOVALS } from './layout.js';
 import { defineScript, lua } from './script.js';
 
 const CHECKS = lua`
-local function isAtVersion(gate)
-  return (call('HGET', GATE_VERSIONS, gate.key) or '') == gate.expected
+local function areAtVersions(keys, expected)
+  local found = lookUp(GATE_VERSIONS, keys)
+  for index = 1, #keys do
+    if (found[index] or '') ~= expected[index] then return false end
+  end
+  return true
 end
 
 local function isAsSeen(group)
@@ -28,9 +32,7 @@ local function isAsSeen(group)
 end
 
 local function findConflict(plan)
-  for _, gate in ipairs(plan.gates or NONE) do
-    if not isAtVersion(gate) then return 'stale_gate' end
-  end
+  if plan.gates and not areAtVersions(plan.gates.checked, plan.gates.expected) then return 'stale_gate' end
   for _, group in ipairs(plan.moves or NONE) do
     if not isAsSeen(group) then return 'stale_job' end
   end
@@ -106,16 +108,23 @@ local function takeTexts(count)
   return texts
 end
 
-local function writeGate(key, next)
-  if next == 'keep' then return end
-  if next == 'remove' then return removeGates({ key }) end
-  call('HSET', GATE_STATES, key, next.state)
-  if call('HSET', GATE_VERSIONS, key, next.version) == 1 then call('ZADD', GATE_KEYS, '0', key) end
-  if next.expiresAt == cjson.null then
-    call('ZREM', GATE_EXPIRIES, key)
-  else
-    call('ZADD', GATE_EXPIRIES, whole(next.expiresAt), key)
+local function writeGates(gates)
+  local zeros = {}
+  for index = 1, #gates.added do zeros[index] = '0' end
+  callWithPairs('HSET', GATE_STATES, gates.written, takeTexts(#gates.written))
+  callWithPairs('HSET', GATE_VERSIONS, gates.written, gates.versions)
+  callWithPairs('ZADD', GATE_KEYS, zeros, gates.added)
+  callWithPairs('ZADD', GATE_EXPIRIES, gates.expiries, gates.expiring)
+  callWithAll('ZREM', GATE_EXPIRIES, gates.lasting)
+  removeGates(gates.removed)
+end
+
+local function wakeLots(wakes)
+  local woken = {}
+  for _, wake in ipairs(wakes) do
+    for _, handle in ipairs(takeFirst(lotKey(wake.lot), wake.count)) do woken[#woken + 1] = handle end
   end
+  makeWaiting('parked', woken)
 end
 
 local function move(group)
@@ -154,11 +163,11 @@ end
 
 local function applyCommit(plan)
   for _, group in ipairs(plan.inserts or NONE) do group.handles = newHandles(#group.ids) end
-  for _, gate in ipairs(plan.gates or NONE) do writeGate(gate.key, gate.next) end
+  if plan.gates then writeGates(plan.gates) end
   for _, group in ipairs(plan.moves or NONE) do move(group) end
   for _, handle in ipairs(plan.newBodies or NONE) do replaceBody(handle) end
   for _, group in ipairs(plan.inserts or NONE) do insert(group) end
-  for _, wake in ipairs(plan.wakes or NONE) do makeWaiting('parked', takeFirst(lotKey(wake.lot), wake.count)) end
+  if plan.wakes then wakeLots(plan.wakes) end
   if plan.announce then announce(plan.announce) end
 end
 `;

@@ -98,7 +98,7 @@ export const EXCHANGE = defineScript<ExchangeInput, ExchangeReply>(
 
   -- Every answer is recorded, also a conflict or no claim: a copy that the network held up must not do better.
   writeEvenIfFull()
-  local conflict = not isAtVersion(input.guard) and 'stale_gate' or findConflict(input.plan)
+  local conflict = not areAtVersions({ input.guard.key }, { input.guard.expected }) and 'stale_gate' or findConflict(input.plan)
   if conflict then
     call('HSET', lanes, input.lane, input.number .. FIELD .. conflict)
     return conflict

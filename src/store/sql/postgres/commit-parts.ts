@@ -151,18 +151,19 @@ export function wakeLots(tables: Names): string {
   const first = `state = 'parked' AND holder = ${lot} ORDER BY job_rank, seq LIMIT ${count}::bigint FOR UPDATE`;
   return `IF wakes IS NOT NULL THEN
       ${WAKES.split};
-      ${WAKES.loop}
-        ${makeWaiting(tables, first)};
-      END LOOP;
+      ${makeWaiting(tables, first, WAKES.each)};
     END IF;`;
 }
 
-/** `chosen` picks and locks deferred jobs. ARRAY() runs it once, where IN might run it again and take more. */
-export function makeWaiting({ named }: Names, chosen: string): string {
+/**
+ * `chosen` picks and locks deferred jobs, once or for each row of `forEach`. ARRAY() runs it no more often than
+ * that, where IN might run it again and take more.
+ */
+export function makeWaiting({ named }: Names, chosen: string, forEach?: string): string {
+  const picked = `SELECT ctid FROM ${named('deferred')} WHERE ${chosen}`;
   return `WITH ready AS (
           DELETE FROM ${named('deferred')} WHERE ctid = ANY (ARRAY(
-            SELECT ctid FROM ${named('deferred')}
-            WHERE ${chosen}
+            ${forEach ? `SELECT picked.ctid FROM ${forEach}, LATERAL (${picked}) picked` : picked}
           )) RETURNING *
         )
         INSERT INTO ${named('waiting')} (${PLACE_COLUMNS})

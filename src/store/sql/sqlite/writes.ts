@@ -20,7 +20,8 @@ export const FORGET = `state = 'forgotten', queue = '', position = remember_unti
 
 /** Such a commit needs no transaction around it. */
 export function isOneStatement({ gates, moves, inserts, wakes }: Commit): boolean {
-  const job = inserts.length === 1 && gates.length + moves.length + wakes.length === 0 ? inserts[0] : undefined;
+  const job =
+    inserts.length === 1 && gates.length + moves.length + wakes.length === 0 ? inserts[0] : undefined;
   return job !== undefined && job.labels.length === 0 && job.body.length <= LONGEST_BODY_IN_ROW;
 }
 
