@@ -3,7 +3,7 @@ import { type ChainPlace, linkMoved } from '../gates/chain.js';
 import type { JobsView } from '../gates/view.js';
 import type { Outgoing } from '../job/outgoing.js';
 import type { EndState } from '../job/record.js';
-import type { Commit, Gate, GateWrite, Move, NewJob, StoredJob } from '../store/store.js';
+import type { Commit, Gate, GateWrite, Move, NewJob, StoredJob, Wake } from '../store/store.js';
 import { addJob, type Dispatched } from './steps.js';
 
 /** The handle of a job that this draft inserts. */
@@ -125,11 +125,10 @@ export class Draft implements JobsView {
   }
 
   toCommit(): Commit {
-    const gates = Array.from(
-      this.#gates,
-      ([key, gate]): GateWrite => ({ key, expected: gate.expected, next: nextOf(gate) }),
-    );
-    const wakes = Array.from(this.#wakes, ([lot, count]) => ({ lot, count }));
+    const gates: GateWrite[] = [];
+    for (const [key, gate] of this.#gates) gates.push({ key, expected: gate.expected, next: nextOf(gate) });
+    const wakes: Wake[] = [];
+    for (const [lot, count] of this.#wakes) wakes.push({ lot, count });
     return { gates, moves: this.#moves, inserts: this.#inserts, wakes, wakeWatchers: this.wakeWatchers };
   }
 

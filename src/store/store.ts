@@ -119,8 +119,8 @@ export interface Want {
 }
 
 /**
- * A worker's commit, followed by its claims. Sent again after it was applied, it changes nothing and gives
- * the same claims. One that arrives after a later number of its lane was applied changes nothing either.
+ * A worker's commit, followed by its claims. Sent again to the same `Store` after it was applied, it changes
+ * nothing and gives the same claims. One that arrives after a later number of its lane was applied changes nothing either.
  */
 export interface Exchange extends Commit {
   worker: string;

@@ -32,9 +32,9 @@ export class SqlLeases {
       [worker, info],
     );
     if (!(await this.renew(worker, leaseMs))) return;
-    const rows = Array.from({ length: lanes }, (_, lane) => `(?, ${lane}, 0)`);
+    const rows = Array.from({ length: lanes }, (_, lane) => `(?, ${lane})`);
     await jobs.run(
-      `INSERT INTO ${tables.lanes} (worker, lane, exchange) VALUES ${rows.join(', ')} ${unlessKnown}`,
+      `INSERT INTO ${tables.lanes} (worker, lane) VALUES ${rows.join(', ')} ${unlessKnown}`,
       rows.map(() => worker),
     );
   }

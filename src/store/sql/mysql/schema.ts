@@ -49,7 +49,7 @@ export function mysqlSchema(tables: Tables): string[] {
     `CREATE TABLE IF NOT EXISTS ${tables.lanes} (
   worker VARBINARY(190) NOT NULL,
   lane INT NOT NULL,
-  exchange BIGINT NOT NULL,
+  exchange BIGINT NOT NULL DEFAULT 0,
   conflict VARBINARY(16),
   PRIMARY KEY (worker, lane)
 ) ENGINE = InnoDB`,

@@ -111,7 +111,7 @@ WHERE expires_at IS NOT NULL`,
     `CREATE TABLE IF NOT EXISTS ${tables.lanes} (
   worker ${NAME},
   lane integer NOT NULL,
-  exchange bigint NOT NULL,
+  exchange bigint NOT NULL DEFAULT 0,
   outcome text NOT NULL DEFAULT 'applied',
   PRIMARY KEY (worker, lane)
 ) ${SHORT_LIVED}`,

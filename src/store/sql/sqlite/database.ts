@@ -86,19 +86,21 @@ export class SqliteDatabase implements SqlConnection {
     return this.whenFree(() => this.direct.run(sql, values));
   }
 
-  /** Runs `work` in one transaction, which is committed if `keep` accepts the result. */
-  write<T>(work: () => T, keep: (result: T) => boolean = () => true): Promise<T> {
-    return this.whenFree(() => {
-      // A read that turns into a write can fail half-way, so the lock is taken first.
-      this.direct.run('BEGIN IMMEDIATE');
-      try {
-        const result = work();
-        if (keep(result)) this.direct.run('COMMIT');
-        return result;
-      } finally {
-        if (this.#client.inTransaction) this.direct.run('ROLLBACK');
-      }
-    });
+  write<T>(work: () => T, keep?: (result: T) => boolean): Promise<T> {
+    return this.whenFree(() => this.transact(work, keep));
+  }
+
+  /** For use inside `whenFree`. Runs `work` in one transaction, which is committed if `keep` accepts the result. */
+  transact<T>(work: () => T, keep: (result: T) => boolean = () => true): T {
+    // A read that turns into a write can fail half-way, so the lock is taken first.
+    this.direct.run('BEGIN IMMEDIATE');
+    try {
+      const result = work();
+      if (keep(result)) this.direct.run('COMMIT');
+      return result;
+    } finally {
+      if (this.#client.inTransaction) this.direct.run('ROLLBACK');
+    }
   }
 
   async whenFree<T>(work: () => T): Promise<T> {

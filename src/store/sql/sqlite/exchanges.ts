@@ -3,41 +3,48 @@ import { runScript } from '../../script.js';
 import type { Claims, CommitResult, Exchange, ExchangeResult, StoredJob } from '../../store.js';
 import { JOB_COLUMNS, jobOf } from '../reads.js';
 import type { Tables } from '../tables.js';
-import type { PreparedConnection } from './database.js';
+import type { SqliteDatabase } from './database.js';
 import { withBodies } from './schema.js';
 import type { SqliteWrites } from './writes.js';
 
 type Statement = BetterSqlite.Statement<unknown[]>;
-type LaneRow = [exchange: number, claims: string, guardVersion: string | null];
 type HeadRow = [seq: number, id: string, rank: number, revision: number, ledger: string, body: string];
 
 const PROMOTED_AT_ONCE = 1000;
+/** Up to here, a statement for each job costs less than the temporary table of one for all. */
+const TAKEN_ONE_BY_ONE = 10;
 
-/** Settles and claims, inside the caller's transaction. */
+interface Answered {
+  number: number;
+  handles: StoredJob['handle'][];
+}
+
+/** Settles and claims, in one transaction. */
 export class SqliteExchanges {
-  readonly #db: PreparedConnection;
+  readonly #db: SqliteDatabase;
   readonly #writes: SqliteWrites;
   readonly #tables: Tables;
-  readonly #lane: Statement;
-  readonly #record: Statement;
+  /** By worker. A repeat can come only through this connection, so no page is written to recognise it. */
+  readonly #answered = new Map<string, Answered>();
+  readonly #guard: Statement;
   readonly #nextDue: Statement;
   readonly #promote: Statement;
   readonly #head: Statement;
-  readonly #take: Statement;
+  readonly #takeOne: Statement;
+  readonly #takeAll: Statement;
 
   // "LIMIT ? + 0": SQLite plans a statement anew each time that a bare parameter in its LIMIT is bound.
-  constructor(db: PreparedConnection, writes: SqliteWrites, tables: Tables) {
+  constructor(database: SqliteDatabase, writes: SqliteWrites, tables: Tables) {
     const { jobs, lanes, gates } = tables;
-    this.#db = db;
+    const db = database.direct;
+    this.#db = database;
     this.#writes = writes;
     this.#tables = withBodies(tables);
-    this.#lane = db
+    this.#guard = db
       .prepare(
-        `SELECT exchange, claims, (SELECT version FROM ${gates} WHERE gate = ?)
-         FROM ${lanes} WHERE worker = ? AND lane = ?`,
+        `SELECT coalesce((SELECT version FROM ${gates} WHERE gate = ?), '') FROM ${lanes} WHERE worker = ?`,
       )
-      .raw();
-    this.#record = db.prepare(`UPDATE ${lanes} SET exchange = ?, claims = ? WHERE worker = ? AND lane = ?`);
+      .pluck();
     this.#nextDue = db
       .prepare(`SELECT min(position) FROM ${jobs} WHERE state = 'scheduled' AND queue = ?`)
       .pluck();
@@ -54,29 +61,38 @@ export class SqliteExchanges {
          WHERE state = 'waiting' AND queue = ? ORDER BY position, seq LIMIT ? + 0`,
       )
       .raw();
-    this.#take = db.prepare(
-      `UPDATE OR FAIL ${jobs} SET state = 'running', holder = ?, position = ?, job_at = ?
-       WHERE seq IN (SELECT value FROM json_each(?))`,
-    );
+    const take = `UPDATE OR FAIL ${jobs} SET state = 'running', holder = ?, position = ?, job_at = ?`;
+    this.#takeOne = db.prepare(`${take} WHERE seq = ?`);
+    this.#takeAll = db.prepare(`${take} WHERE seq IN (SELECT value FROM json_each(?))`);
   }
 
   apply(exchange: Exchange, now: number): ExchangeResult {
-    const { worker, lane, number, guard } = exchange;
-    const found = this.#lane.get(guard.key, worker, lane) as LaneRow | undefined;
-    if (!found) return 'retired';
-    const [lastApplied, lastClaims, guardVersion] = found;
-    if (number <= lastApplied) return this.#repeat(worker, number === lastApplied ? lastClaims : '[]', now);
-    if ((guardVersion ?? '') !== guard.expected) return 'stale_gate';
+    const { worker, number } = exchange;
+    const last = this.#answered.get(worker);
+    const result = this.#db.transact(
+      () => this.#answer(exchange, last, now),
+      (outcome) => typeof outcome === 'object',
+    );
+    if (result === 'retired') this.forget(worker);
+    else if (typeof result === 'object' && number > (last?.number ?? 0))
+      this.#answered.set(worker, { number, handles: handlesOf(result.jobs) });
+    return result;
+  }
+
+  forget(worker: string): void {
+    this.#answered.delete(worker);
+  }
+
+  #answer(exchange: Exchange, last: Answered | undefined, now: number): ExchangeResult {
+    const { worker, number, guard } = exchange;
+    const guardVersion = this.#guard.get(guard.key, worker);
+    if (guardVersion === undefined) return 'retired';
+    if (last && number <= last.number)
+      return this.#repeat(worker, number === last.number ? last.handles : [], now);
+    if (guardVersion !== guard.expected) return 'stale_gate';
 
     const result = runScript(this.#writes.apply(exchange)) as CommitResult;
-    if (result !== 'applied') return result;
-    const claims = this.#claim(exchange, now);
-    const { moves, gates, inserts, wakes } = exchange;
-    // An idle worker must not write: the others would take that for news, and wake each other for ever.
-    if (claims.jobs.length + moves.length + gates.length + inserts.length + wakes.length > 0) {
-      this.#record.run(number, handlesOf(claims.jobs), worker, lane);
-    }
-    return claims;
+    return result === 'applied' ? this.#claim(exchange, now) : result;
   }
 
   #claim({ worker, wants, limit }: Exchange, now: number): Claims {
@@ -88,11 +104,12 @@ export class SqliteExchanges {
       if (dueAt !== null && (nextDueAt === null || dueAt < nextDueAt)) nextDueAt = dueAt;
 
       const head = this.#head.all(queue, Math.min(share, limit - jobs.length)) as HeadRow[];
-      if (head.length === 0) continue;
       const taken = head.map(([handle, id, rank, revision, ledger, body]): StoredJob => {
         return { id, queue, state: 'running', rank, at: now, holder: worker, ledger, body, revision, handle };
       });
-      this.#take.run(worker, now, now, handlesOf(taken));
+      if (taken.length > TAKEN_ONE_BY_ONE)
+        this.#takeAll.run(worker, now, now, JSON.stringify(handlesOf(taken)));
+      else for (const { handle } of taken) this.#takeOne.run(worker, now, now, handle);
       for (const job of taken) jobs.push(job);
     }
     return { jobs, nextDueAt };
@@ -106,17 +123,17 @@ export class SqliteExchanges {
     return this.#nextDue.get(queue) as number | null;
   }
 
-  #repeat(worker: string, handles: string, now: number): Claims {
-    const rows = this.#db.rows(
+  #repeat(worker: string, handles: Answered['handles'], now: number): Claims {
+    const rows = this.#db.direct.rows(
       `SELECT ${JOB_COLUMNS} FROM (SELECT key AS turn, value AS claimed FROM json_each(?))
        CROSS JOIN ${this.#tables.jobs} ON seq = claimed
        WHERE state = 'running' AND holder = ? ORDER BY turn`,
-      [handles, worker],
+      [JSON.stringify(handles), worker],
     );
     return { jobs: rows.map(jobOf), nextDueAt: now };
   }
 }
 
-function handlesOf(jobs: readonly StoredJob[]): string {
-  return JSON.stringify(jobs.map((job) => job.handle));
+function handlesOf(jobs: readonly StoredJob[]): Answered['handles'] {
+  return jobs.map((job) => job.handle);
 }

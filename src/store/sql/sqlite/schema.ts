@@ -49,8 +49,6 @@ export function jobSchema(tables: Tables): string[] {
     `CREATE TABLE IF NOT EXISTS ${tables.lanes} (
   worker TEXT NOT NULL,
   lane INTEGER NOT NULL,
-  exchange INTEGER NOT NULL,
-  claims TEXT NOT NULL DEFAULT '[]',
   PRIMARY KEY (worker, lane)
 ) WITHOUT ROWID`,
     `CREATE TABLE IF NOT EXISTS ${tables.meta} (format INTEGER NOT NULL)`,

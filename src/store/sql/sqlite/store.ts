@@ -37,7 +37,7 @@ export class SqliteStore extends SqlStore implements Store {
     this.#tables = tables;
     this.#clock = clock;
     this.#writes = new SqliteWrites(db.direct, tables);
-    this.#exchanges = new SqliteExchanges(db.direct, this.#writes, tables);
+    this.#exchanges = new SqliteExchanges(db, this.#writes, tables);
   }
 
   now(): number {
@@ -54,12 +54,15 @@ export class SqliteStore extends SqlStore implements Store {
   }
 
   async exchange(exchange: Exchange): Promise<ExchangeResult> {
-    const result = await this.#db.write(
-      () => this.#exchanges.apply(exchange, this.now()),
-      (outcome) => typeof outcome === 'object',
-    );
+    const result = await this.#db.whenFree(() => this.#exchanges.apply(exchange, this.now()));
     if (typeof result === 'object') announce(this.#watchers, exchange);
     return result;
+  }
+
+  override async retire(worker: string, when: 'now' | 'if_expired'): Promise<boolean> {
+    const isRetired = await super.retire(worker, when);
+    if (isRetired) this.#exchanges.forget(worker);
+    return isRetired;
   }
 
   watch(queues: readonly string[], wake: () => void): () => void {
