@@ -45,6 +45,24 @@ export function isDoggedError(error: unknown): error is DoggedError {
   return error instanceof Error && BRAND in error;
 }
 
+/** Another transaction holds a row that a write needs, and nothing was stored. */
+export class LockedError extends StoreUnavailableError {
+  readonly isLocked = true;
+
+  constructor(message: string, options?: ErrorOptions) {
+    super(message, false, options);
+  }
+}
+
+export function isLocked(error: unknown): error is LockedError {
+  return isUnavailable(error) && 'isLocked' in error;
+}
+
+/** For the failure of a read that follows a write, which a LockedError would deny. */
+export function throwInDoubt(error: unknown): never {
+  throw isLocked(error) ? new StoreUnavailableError(error.message, true, { cause: error }) : error;
+}
+
 export function isUnavailable(error: unknown): error is StoreUnavailableError {
   return isDoggedError(error) && error.code === 'store_unavailable';
 }

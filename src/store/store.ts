@@ -124,7 +124,10 @@ export interface Want {
  */
 export interface Exchange extends Commit {
   worker: string;
-  /** Below the store's `lanes`. A lane has one exchange in flight. */
+  /**
+   * Below the store's `lanes`. A store that rejects with a LockedError has one more, for what waits for that lock.
+   * A lane has one exchange in flight.
+   */
   lane: number;
   /** From 1, rising within the lane. A number that met a conflict is not sent again. */
   number: number;

@@ -1,6 +1,6 @@
 import { clearInterval, clearTimeout, setInterval, setTimeout } from 'node:timers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { DoggedError, messageOf } from '../errors.js';
+import { DoggedError, isLocked, messageOf } from '../errors.js';
 import { CONTROL_GATE, type Control, controlOf } from '../gates/control.js';
 import type { Outgoing } from '../job/outgoing.js';
 import { type CommitOptions, commitSteps } from '../queue/commit-steps.js';
@@ -58,6 +58,9 @@ export class ExchangeLoop {
   readonly #log: Logger;
   readonly #lanes: readonly Lane[];
   readonly #freeLanes: Lane[];
+  /** For the tasks of an exchange that met an application's lock, one at a time, so that the others can go on. */
+  readonly #asideLane: Lane;
+  readonly #aside: Task[] = [];
   readonly #commitOptions: CommitOptions = {
     cache: new Map(),
     onQueued: (jobs) => this.#owner.onQueued(jobs),
@@ -88,6 +91,7 @@ export class ExchangeLoop {
     const lanes = Math.min(store.lanes, Math.floor(settings.concurrency / (store.leastShare ?? 1)) || 1);
     this.#lanes = Array.from({ length: lanes }, (_, index) => ({ index, number: 0, tasks: [] }));
     this.#freeLanes = [...this.#lanes];
+    this.#asideLane = { index: store.lanes, number: 0, tasks: [] };
   }
 
   get hasEnded(): boolean {
@@ -95,7 +99,7 @@ export class ExchangeLoop {
   }
 
   get isQuiet(): boolean {
-    return this.#tasks.length === 0 && this.#freeLanes.length === this.#lanes.length;
+    return this.#tasks.length + this.#asideCount === 0 && this.#freeLanes.length === this.#lanes.length;
   }
 
   /** Whether the last look found nothing more to claim, and nothing has happened since. */
@@ -113,7 +117,11 @@ export class ExchangeLoop {
   }
 
   get undelivered(): Task[] {
-    return [...this.#lanes.flatMap((lane) => lane.tasks), ...this.#tasks];
+    return [this.#asideLane, ...this.#lanes].flatMap((lane) => lane.tasks).concat(this.#aside, this.#tasks);
+  }
+
+  get #asideCount(): number {
+    return this.#aside.length + this.#asideLane.tasks.length;
   }
 
   async start(): Promise<void> {
@@ -141,7 +149,7 @@ export class ExchangeLoop {
     this.#stopListening?.();
     clearTimeout(this.#dueTimer);
     clearTimeout(this.#controlTimer);
-    for (const task of this.#tasks.splice(0)) task.dropped(this.#leaseLost());
+    for (const task of this.#aside.splice(0).concat(this.#tasks.splice(0))) task.dropped(this.#leaseLost());
   }
 
   submit<T>(task: Task<T>): void {
@@ -175,7 +183,7 @@ export class ExchangeLoop {
   }
 
   #room(): number {
-    return this.#wants.isEmpty ? 0 : Math.max(0, this.#owner.room() - this.#asked);
+    return this.#wants.isEmpty ? 0 : Math.max(0, this.#owner.room() - this.#asked - this.#asideCount);
   }
 
   #pump(): void {
@@ -189,6 +197,10 @@ export class ExchangeLoop {
       lane.tasks = this.#tasks.splice(0, this.#freeLanes.length > unused ? share : this.#tasks.length);
       this.#isWoken = limit === 0;
       void this.#exchange(lane, limit);
+    }
+    if (this.#aside.length > 0 && this.#asideLane.tasks.length === 0) {
+      this.#asideLane.tasks = this.#aside.splice(0, 1);
+      void this.#exchange(this.#asideLane, 0);
     }
     if (this.isQuiet && !this.#hasEnded) this.#owner.onQuiet();
   }
@@ -204,24 +216,37 @@ export class ExchangeLoop {
     );
     this.#asked += limit;
     let results: unknown[] | undefined;
+    let lock: Error | undefined;
     try {
-      results = await this.#untilAnswered(async () =>
-        runScript(commitSteps(steps, writer, this.#store, this.#commitOptions)),
+      results = await this.#untilAnswered(
+        async () => runScript(commitSteps(steps, writer, this.#store, this.#commitOptions)),
+        'or_locked',
       );
     } catch (error) {
-      for (const task of tasks) task.dropped(error as Error);
+      if (isLocked(error)) lock = error;
+      else for (const task of tasks) task.dropped(error as Error);
     }
     // Lanes that leave together come back together, and the store and the worker would then only take turns.
     if (this.#isPumpDue && this.#lanes.length > 1) await nextTurn();
     this.#asked -= limit;
     lane.tasks = [];
-    this.#freeLanes.push(lane);
+    if (lane !== this.#asideLane) this.#freeLanes.push(lane);
+    if (lock) return this.#setAside(tasks, lane, lock);
     if (!results || !claims) return;
 
     this.#pumpAfterAnswer();
     for (const [index, task] of tasks.entries()) task.done(results[index]);
     if (limit > 0) this.#expectMore(claims, limit);
     this.#owner.onClaims(claims.jobs);
+  }
+
+  #setAside(tasks: readonly Task[], from: Lane, lock: Error): void {
+    if (this.#hasEnded) return tasks.forEach((task) => task.dropped(this.#leaseLost()));
+    if (from !== this.#asideLane)
+      this.#log.warn({ worker: this.#owner.id }, `${lock.message} The jobs that need the lock wait for it.`);
+    this.#aside.push(...tasks);
+    this.#wake();
+    this.pumpSoon();
   }
 
   // After a lost reply the very same exchange is sent again, and the store answers as it did the first time.
@@ -244,7 +269,7 @@ export class ExchangeLoop {
       wants: limit > 0 ? this.#wants.next(limit) : [],
       limit,
     };
-    const result = await this.#untilAnswered(() => this.#store.exchange(exchange));
+    const result = await this.#untilAnswered(() => this.#store.exchange(exchange), 'or_locked');
     if (typeof result === 'object') {
       const isWhole = limit === 0 || this.#wants.learnFrom(exchange.wants, result.jobs, limit);
       if (!isWhole && result.jobs.length < limit) this.#isWoken = true;
@@ -292,7 +317,7 @@ export class ExchangeLoop {
   }
 
   // An outcome is never given up, whatever the error: a full disk may be emptied, and a password set right.
-  async #untilAnswered<T>(call: () => Promise<T>): Promise<T> {
+  async #untilAnswered<T>(call: () => Promise<T>, until?: 'or_locked'): Promise<T> {
     for (let failures = 1; !this.#hasEnded; failures++) {
       try {
         const answer = await call();
@@ -301,6 +326,8 @@ export class ExchangeLoop {
         return answer;
       } catch (error) {
         if (this.#hasEnded) break;
+        // After any other failure an earlier copy may have been applied, so the same call must be made again.
+        if (until && failures === 1 && isLocked(error)) throw error;
         if (!this.#isFailing)
           this.#log.warn({ worker: this.#owner.id }, `${messageOf(error)} The worker keeps trying.`);
         this.#isFailing = true;

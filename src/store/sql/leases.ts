@@ -32,7 +32,7 @@ export class SqlLeases {
       [worker, info],
     );
     if (!(await this.renew(worker, leaseMs))) return;
-    const rows = Array.from({ length: lanes }, (_, lane) => `(?, ${lane})`);
+    const rows = Array.from({ length: lanes + 1 }, (_, lane) => `(?, ${lane})`);
     await jobs.run(
       `INSERT INTO ${tables.lanes} (worker, lane) VALUES ${rows.join(', ')} ${unlessKnown}`,
       rows.map(() => worker),

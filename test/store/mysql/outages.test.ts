@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { LockedError } from '../../../src/errors.js';
 import { MysqlDatabase } from '../../../src/store/sql/mysql/database.js';
 import { tablesOf } from '../../../src/store/sql/tables.js';
 import { faultyProxy } from '../../support/proxy.js';
@@ -154,6 +155,16 @@ withMysql(({ subject, server, settings, client }) => {
     expect((await get('a')).state).toBe('waiting');
     proxy.cut();
     expect(await lost).toMatchObject({ code: 'store_unavailable' });
+  });
+
+  test('an exchange whose last read meets a lock still gives its claims', async () => {
+    const { insert, worker } = await emptyStore(subject);
+    await insert(newJob('a'));
+    const { claim } = await worker('w');
+    const rows = vi.spyOn(MysqlDatabase.prototype, 'rows').mockRejectedValueOnce(new LockedError('Locked.'));
+    onTestFinished(() => rows.mockRestore());
+    expect(idsOf(await claim(9))).toEqual(['a']);
+    expect(rows.mock.settledResults[0]?.type).toBe('rejected');
   });
 
   test('the victim of a deadlock is repeated, and applies once', async () => {

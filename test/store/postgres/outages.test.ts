@@ -1,4 +1,6 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { LockedError } from '../../../src/errors.js';
+import { PostgresDatabase } from '../../../src/store/sql/postgres/database.js';
 import { sql } from '../../support/postgres-server.js';
 import { faultyProxy } from '../../support/proxy.js';
 import { emptyStore, idsOf, move, newJob, setGate } from '../conformance/harness.js';
@@ -33,6 +35,18 @@ describeWithPostgres('PostgreSQL in an outage', (server) => {
     wake.mockClear();
     await insert(newJob('c'));
     await expect.poll(() => wake).toHaveBeenCalled();
+  });
+
+  test('an exchange whose large claim cannot be read for a lock is in doubt, and its repeat gives the claim', async () => {
+    const { store, insert, worker } = await emptyStore(subject);
+    await insert(newJob('a', { body: 'x'.repeat(40_000) }));
+    const exchange = (await worker('w')).request(1);
+    const rows = vi
+      .spyOn(PostgresDatabase.prototype, 'rows')
+      .mockRejectedValueOnce(new LockedError('Locked.'));
+    onTestFinished(() => rows.mockRestore());
+    await expect(store.exchange(exchange)).rejects.toMatchObject(unavailable(true));
+    expect(await store.exchange(exchange)).toMatchObject({ jobs: [{ id: 'a' }] });
   });
 
   test('a commit whose reply is lost may have been stored, and is not sent twice', async () => {

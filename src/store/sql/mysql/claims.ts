@@ -94,7 +94,7 @@ export class MysqlClaims {
  * UPDATE ... RETURNING. It is below zero, where no move from `running` to `running` puts a job.
  */
 function stampOf({ number, lane }: Exchange): number {
-  return -(number * LANES + lane);
+  return -(number * (LANES + 1) + lane);
 }
 
 /** The rows come in no order, so the wants are served from them once more. */

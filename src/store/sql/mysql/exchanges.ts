@@ -1,3 +1,4 @@
+import { isLocked, throwInDoubt } from '../../../errors.js';
 import type { Conflict, Exchange, ExchangeResult, Want } from '../../store.js';
 import { textOf } from '../connection.js';
 import type { Tables } from '../tables.js';
@@ -37,7 +38,9 @@ export class MysqlExchanges {
     const lane = this.#laneOf(exchange);
     const isRepeat = this.#unanswered.has(lane);
     this.#unanswered.add(lane);
-    let result = await this.#send(exchange, commit);
+    let result = await this.#send(exchange, commit).catch((error: unknown) =>
+      this.#unlessApplied(exchange, error),
+    );
     if (isRepeat && typeof result === 'string' && result !== 'retired')
       result = await this.#shutOutCopies(exchange, result);
     this.#unanswered.delete(lane);
@@ -79,6 +82,14 @@ export class MysqlExchanges {
         AND COALESCE((SELECT version FROM ${gates} WHERE gate = ${quote(guard.key)}), '') = ${quote(guard.expected)}
         ${nothingDue.join(' ')}`;
     return { sql, rows: 1, otherwise: 'not_its_turn' };
+  }
+
+  // The reads after the commit can meet a lock too: that of a whole table.
+  async #unlessApplied(exchange: Exchange, error: unknown): Promise<ExchangeResult> {
+    if (!isLocked(error)) throw error;
+    const answer = await this.#outOfTurn(exchange).catch(throwInDoubt);
+    if (answer === 'stale_gate') throw error;
+    return answer;
   }
 
   // A conflict is rolled back with its turn, so an earlier copy that the network has held up could still apply.

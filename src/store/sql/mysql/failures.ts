@@ -1,4 +1,10 @@
-import { DoggedError, isDoggedError, messageOf, StoreUnavailableError } from '../../../errors.js';
+import {
+  DoggedError,
+  isDoggedError,
+  LockedError,
+  messageOf,
+  StoreUnavailableError,
+} from '../../../errors.js';
 
 // The server's error numbers, which MySQL and MariaDB share.
 export const DUPLICATE_KEY = 1062;
@@ -63,10 +69,9 @@ export function explain(server: string, error: unknown, writeWasSent: boolean): 
   }
   const reason = (messageOf(error) || String((error as { code?: string }).code)).replace(/\.$/, '');
   if (lostRace(error)) {
-    return new StoreUnavailableError(
+    return new LockedError(
       `Another transaction on ${server} holds a lock that the queue needs: ${reason}. ` +
         'Keep transactions that dispatch short.',
-      false,
     );
   }
   const knownRemedy = NO_SPACE.test(reason) ? CHECK_DISK : REMEDIES.get(errnoOf(error));

@@ -42,7 +42,7 @@ const LARGEST_IN_REPLY = 32_768;
  * A running job has no position and no weight. Those columns tell which exchange claimed it, and for which want,
  * so that a repeat finds its claims without their being written twice. A position that a move gives is positive.
  */
-const MARK = `-(exchange_number * ${LANES} + lane_number)`;
+const MARK = `-(exchange_number * ${LANES + 1} + lane_number)`;
 const UNREAD = `${SQL_SEPARATOR} || ${SQL_SEPARATOR}`;
 
 /** The reply is the result, the time, the next due time, and the jobs claimed. */

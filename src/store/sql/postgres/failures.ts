@@ -1,10 +1,11 @@
-import { DoggedError, messageOf, StoreUnavailableError } from '../../../errors.js';
+import { DoggedError, LockedError, messageOf, StoreUnavailableError } from '../../../errors.js';
 
 /** By SQLSTATE: a broken connection, no resources, a full notification queue, a shutdown, an I/O error. */
 const OUTAGE = /^(08|53|54000|57|58)/;
 const DISK_FULL = '53100';
-/** A standby, a deadlock or serialization failure, a lock that was not given. Nothing was written. */
-const TURNED_AWAY = /^(25006|40001|40P01|55P03)$/;
+const LOCK_NOT_GIVEN = '55P03';
+/** A standby, a deadlock or serialization failure. Nothing was written. */
+const TURNED_AWAY = /^(25006|40001|40P01)$/;
 /** PgBouncer gives the code of a broken connection to these too. */
 const POOLER_REFUSAL = /authentication failed|no such (database|user)|does not exist|SSL required/;
 
@@ -42,6 +43,8 @@ export function statementFailure(subject: string, cause: unknown): DoggedError {
   if (state === DISK_FULL)
     return new StoreUnavailableError(`${message} Check that its disk has room.`, true, { cause });
   if (state === undefined || OUTAGE.test(state)) return new StoreUnavailableError(message, true, { cause });
+  if (state === LOCK_NOT_GIVEN)
+    return new LockedError(`${message} Keep transactions that dispatch short.`, { cause });
   if (TURNED_AWAY.test(state)) return new StoreUnavailableError(message, false, { cause });
   const remedy = `Check the user's privileges, and that "dogged migrate" has run.`;
   return new DoggedError('store_refused', `${message} ${remedy}`, { cause });

@@ -1,3 +1,4 @@
+import { throwInDoubt } from '../../../errors.js';
 import type { ServerClock } from '../../server-clock.js';
 import type {
   Clock,
@@ -77,17 +78,19 @@ export class PostgresStore extends SqlStore implements Store {
   async exchange(exchange: Exchange): Promise<ExchangeResult> {
     const sentAt = Date.now();
     const values = encodeExchange(exchange, this.#givenClock?.now() ?? null);
-    const reply = this.#alternation.run(() => {
+    const send = (): Promise<string> => {
       const sent = this.#write(this.#exchanges, values, exchange);
       // Only now, so that the exchange keeps the connection whose plans and caches are warm.
       this.#vacuum.runIfDue();
       return sent;
-    });
+    };
+    const reply = exchange.lane < LANES ? this.#alternation.run(send) : send();
     const { result, time, nextDueAt, jobs } = decodeExchange(await reply, exchange.worker);
     this.#serverClock.observe(time, sentAt);
     if (result !== 'applied') return result;
     this.#vacuum.countClaims(jobs.length);
-    return { jobs: jobs.every(isRead) ? jobs : await this.#read(jobs, exchange.worker), nextDueAt };
+    if (jobs.every(isRead)) return { jobs, nextDueAt };
+    return { jobs: await this.#read(jobs, exchange.worker).catch(throwInDoubt), nextDueAt };
   }
 
   /** Fills in the claims that came without their texts. */
