@@ -16,6 +16,7 @@ import { type ServedQueue, Wants } from './wants.js';
 
 const CONTROL_CHECK_MS = 100;
 const LONGEST_CONTROL_GAP_MS = 1000;
+const ALONE_AFTER_CONFLICT = 100;
 
 /** A change that goes with the next exchange. */
 export interface Task<T = unknown> {
@@ -75,8 +76,8 @@ export class ExchangeLoop {
   #hasBacklog = false;
   #isWoken = true;
   #isPumpDue = false;
-  /** The last exchange used gates. Two in flight would then only make each other start again. */
-  #isGated = false;
+  /** Exchanges that need the same gate only make each other start again, so after a conflict they go one at a time. */
+  #exchangesAlone = 0;
   #isFailing = false;
   #hasEnded = false;
   #dueTimer: NodeJS.Timeout | undefined;
@@ -188,7 +189,7 @@ export class ExchangeLoop {
 
   #pump(): void {
     this.#isPumpDue = false;
-    const unused = this.#isGated ? this.#lanes.length - 1 : 0;
+    const unused = this.#exchangesAlone > 0 ? this.#lanes.length - 1 : 0;
     const share = Math.ceil(this.#settings.concurrency / (this.#lanes.length - unused));
     while (!this.#hasEnded && this.#freeLanes.length > unused) {
       const limit = Math.min(this.#room(), share);
@@ -257,7 +258,7 @@ export class ExchangeLoop {
     onClaims: (claims: Claims) => void,
   ): Promise<CommitResult> {
     const limit = this.#wants.isEmpty ? 0 : asked;
-    if (lane.tasks.length > 0) this.#isGated = commit.gates.length > 0;
+    if (this.#exchangesAlone > 0) this.#exchangesAlone--;
     const { gates, moves, inserts, wakes, wakeWatchers } = commit;
     // biome-ignore format: the commit, spelt out because a spread is slow here
     const exchange = {
@@ -281,7 +282,10 @@ export class ExchangeLoop {
       this.#owner.onRetired();
       throw this.#leaseLost();
     }
-    if (result === 'stale_gate') await this.#untilAnswered(() => this.#readControl());
+    if (result === 'stale_gate') {
+      this.#exchangesAlone = ALONE_AFTER_CONFLICT;
+      await this.#untilAnswered(() => this.#readControl());
+    }
     return result;
   }
 
