@@ -47,7 +47,7 @@ describeEachStore((store) => {
     if (store.kind === 'sqlite') new Database(address.url.slice('sqlite:'.length)).exec(stdout).close();
     else {
       const db = openDatabase(
-        store.kind === 'mysql' ? `${address.url}?multipleStatements=true` : address.url,
+        store.kind === 'mysql' ? `${address.url.split('?')[0]}?multipleStatements=true` : address.url,
       );
       const connection = await db.client.acquireConnection();
       await (store.kind === 'mysql' ? connection.promise() : connection).query(stdout);

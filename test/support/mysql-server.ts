@@ -24,6 +24,7 @@ const MARIADB = {
   toInstall: ['--skip-test-db', '--skip-name-resolve'],
   toServe: [],
   withoutSync: ['--debug-no-sync'],
+  toLogIn: '',
 };
 
 const mysqld = () => findBinary('mysqld', [process.env.MYSQL_BIN!]);
@@ -35,6 +36,7 @@ const MYSQL = {
   // The X plugin would listen on a fixed port of every interface.
   toServe: ['--mysqlx=OFF', '--secure-file-priv=NULL'],
   withoutSync: ['--skip-log-bin'],
+  toLogIn: '?allowPublicKeyRetrieval=true',
 };
 
 /** MySQL from the folder in MYSQL_BIN, or else MariaDB. */
@@ -56,7 +58,7 @@ export const mysqlServer: ServerKind = {
     });
     writeFileSync(join(folder, 'account.sql'), ACCOUNT);
 
-    const url = `mysql://dogged:throwaway@127.0.0.1:${port}/dogged`;
+    const url = `mysql://dogged:throwaway@127.0.0.1:${port}/dogged${flavour.toLogIn}`;
     return launchServer({
       binary: flavour.server()!,
       args: [
@@ -71,8 +73,7 @@ export const mysqlServer: ServerKind = {
       folder,
       port,
       url,
-      // After one full login, MySQL lets the account in without TLS or its public key.
-      probe: async () => (await createConnection(`${url}?allowPublicKeyRetrieval=true`)).end(),
+      probe: async () => (await createConnection(url)).end(),
     });
   },
 };

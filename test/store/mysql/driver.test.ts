@@ -45,11 +45,12 @@ withMysql(({ subject, server, settings, client }) => {
   }
 
   test.each([
+    ['a wrong password', { password: 'throwaway2' }, 'store_refused', /Access denied.* Check the user/],
     [
-      'a wrong password',
-      { password: 'throwaway2' },
+      'a wrong password in the clear',
+      { password: 'throwaway2', search: '' },
       'store_refused',
-      isMariadb ? /Access denied.* Check the user/ : /this password.* Check the user.*\?ssl=/,
+      /Check the user/,
     ],
     ['a missing database', { pathname: '/absent' }, 'store_refused', /'absent'. Create the database/],
     ['no database', { pathname: '' }, 'store_refused', /names no database/],
@@ -78,7 +79,7 @@ withMysql(({ subject, server, settings, client }) => {
       `NO_BACKSLASH_ESCAPES,${isMariadb ? 'ORACLE,EMPTY_STRING_IS_NULL' : 'ANSI'}`,
     );
     await setGlobally('autocommit', 0);
-    const url = `${server().url}?charset=latin1&namedPlaceholders=true&nestTables=true`;
+    const url = `${server().url.split('?')[0]}?charset=latin1&namedPlaceholders=true&nestTables=true`;
     const { insert, worker, connect } = await emptyStore(subject, { url, connection: { rowsAsArray: true } });
     const jobs = [`\\'); DROP TABLE x; -- `, '😀 ? :name "" ; SET NAMES gbk'].map((id) => ({
       id,
