@@ -29,7 +29,11 @@ export const STORES: Record<StoreName, { title: string; durability: string; serv
   sqlite: { title: 'SQLite', durability: 'WAL, synchronous = FULL' },
   redis: { title: 'Redis', durability: 'AOF, appendfsync everysec', server: redisServer },
   postgres: { title: 'PostgreSQL', durability: 'fsync and synchronous_commit on', server: postgresServer },
-  mysql: { title: 'MySQL', durability: 'MariaDB, innodb_flush_log_at_trx_commit = 1', server: mysqlServer },
+  mysql: {
+    title: 'MySQL',
+    durability: `${mysqlServer.name}, innodb_flush_log_at_trx_commit = 1`,
+    server: mysqlServer,
+  },
 };
 
 /** Starts the store's server on loopback, and removes it after `use`. */

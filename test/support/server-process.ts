@@ -89,7 +89,10 @@ export async function launchServer({ binary, args, folder, port, url, probe }: L
         await probe();
         return;
       } catch (cause) {
-        if (Date.now() > giveUpAt) throw new Error(`${binary} did not start:\n${output}`, { cause });
+        if (Date.now() > giveUpAt) {
+          killNow();
+          throw new Error(`${binary} did not start:\n${output}`, { cause });
+        }
         // The children of a killed server can hold its files for a moment longer.
         if (!isRunning()) start();
       }
