@@ -32,6 +32,7 @@ export class SqlLeases {
       [worker, info],
     );
     if (!(await this.renew(worker, leaseMs))) return;
+    // The last is for exchanges that wait for a lock.
     const rows = Array.from({ length: lanes + 1 }, (_, lane) => `(?, ${lane})`);
     await jobs.run(
       `INSERT INTO ${tables.lanes} (worker, lane) VALUES ${rows.join(', ')} ${unlessKnown}`,
