@@ -37,7 +37,7 @@ export async function adaptPrisma(tx: Prisma, refusals: Refusals): Promise<SqlCo
   const refuse = (error: unknown): never => {
     const message = messageOf(error);
     if (message.includes(STATEMENT_FAILED_EARLIER)) throw refusals.failed(WHAT);
-    if (message.includes(CANNOT_BE_PREPARED)) throw refusals.withoutSavepoints(WHAT, 'Prisma 7');
+    if (message.includes(CANNOT_BE_PREPARED)) throw refusals.withoutSavepoints(WHAT, 'Prisma 7.5');
     const hasEnded =
       (error as { code?: string }).code === TRANSACTION_CLOSED || NO_SUCH_SAVEPOINT.test(message);
     throw hasEnded ? refusals.notOpen(WHAT, error) : error;
