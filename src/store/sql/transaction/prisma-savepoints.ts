@@ -1,4 +1,5 @@
 import type { EndSavepoint } from '../connection.js';
+import { inTurn } from './in-turn.js';
 import { hasMethods } from './shape.js';
 
 interface Nestable {
@@ -15,7 +16,6 @@ export function isNestable<T>(tx: T): tx is T & Nestable {
 /** Savepoints as Prisma's nested transactions, of which only the innermost may begin another, or end. */
 export class PrismaSavepoints {
   readonly #open: Nestable[];
-  #lastTurn: Promise<unknown> = Promise.resolve();
 
   private constructor(tx: Nestable) {
     this.#open = [tx];
@@ -28,13 +28,13 @@ export class PrismaSavepoints {
   }
 
   async begin(): Promise<EndSavepoint> {
-    const end = await this.#inTurn(() => this.#nest());
-    return (isKept) => this.#inTurn(() => end(isKept));
+    const end = await inTurn(this, () => this.#nest());
+    return (isKept) => inTurn(this, () => end(isKept));
   }
 
   /** Rejects if the server has ended the transaction, because a savepoint then does not last. */
   probe(): Promise<void> {
-    return this.#inTurn(async () => (await this.#nest())(true));
+    return inTurn(this, async () => (await this.#nest())(true));
   }
 
   #nest(): Promise<EndSavepoint> {
@@ -54,11 +54,5 @@ export class PrismaSavepoints {
       });
       nested.catch(failed);
     });
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const turn = this.#lastTurn.then(work, work);
-    this.#lastTurn = turn;
-    return turn;
   }
 }

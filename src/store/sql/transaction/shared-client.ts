@@ -1,4 +1,5 @@
 import type { SqlConnection, SqlDialect, SqlRow, SqlValue } from '../connection.js';
+import { inTurn } from './in-turn.js';
 import type { Refusals } from './refusals.js';
 import type { TransactionState } from './state.js';
 import { type Statement, statementFor } from './statements.js';
@@ -6,7 +7,7 @@ import { type Statement, statementFor } from './statements.js';
 /** A server's client that the application goes on using, and that runs its statements in order. */
 export interface SharedClient {
   dialect: SqlDialect;
-  /** The same object for every adapter of one connection. */
+  /** The same object for every adapter of one connection. They take turns, or they would keep it busy for ever. */
   identity: object;
   /** True while any statement is running or waiting. */
   isBusy(): boolean;
@@ -14,15 +15,6 @@ export interface SharedClient {
   lastState(): TransactionState | undefined;
   askState(): Promise<TransactionState>;
   send(statement: Statement): Promise<{ rows: SqlRow[]; matched: number }>;
-}
-
-const lastTurns = new WeakMap<object, Promise<unknown>>();
-
-// Two adapters of one client would otherwise keep it busy for each other for ever.
-function inTurn<T>(identity: object, work: () => Promise<T>): Promise<T> {
-  const turn = lastTurns.get(identity)?.then(work, work) ?? work();
-  lastTurns.set(identity, turn);
-  return turn;
 }
 
 /**
