@@ -22,7 +22,7 @@ const MARIADB = {
   server: () => findBinary('mariadbd'),
   installer: () => findBinary('mariadb-install-db'),
   toInstall: ['--skip-test-db', '--skip-name-resolve'],
-  toServe: [],
+  toServe: ['--skip-ssl'],
   withoutSync: ['--debug-no-sync'],
   toLogIn: '',
 };
@@ -34,7 +34,7 @@ const MYSQL = {
   installer: mysqld,
   toInstall: ['--initialize-insecure'],
   // The X plugin would listen on a fixed port of every interface.
-  toServe: ['--mysqlx=OFF', '--secure-file-priv=NULL'],
+  toServe: ['--mysqlx=OFF', '--secure-file-priv=NULL', '--tls-version='],
   withoutSync: ['--skip-log-bin'],
   toLogIn: '?allowPublicKeyRetrieval=true',
 };

@@ -50,11 +50,11 @@ withMysql(({ subject, server, settings, client }) => {
       'a wrong password in the clear',
       { password: 'throwaway2', search: '' },
       'store_refused',
-      /Check the user/,
+      isMariadb ? /Access denied.* Check the user/ : /this password.* Check the user.*\?ssl=/,
     ],
     ['a missing database', { pathname: '/absent' }, 'store_refused', /'absent'. Create the database/],
     ['no database', { pathname: '' }, 'store_refused', /names no database/],
-    ['TLS that cannot be had', { search: 'ssl={}' }, 'store_refused', /does not support secure|self-signed/],
+    ['TLS that the server lacks', { search: 'ssl={}' }, 'store_refused', /does not support secure/],
     ["another client's TLS option", { search: 'ssl-mode=REQUIRED' }, 'invalid_config', /"ssl-mode"/],
     ['a closed port', async () => ({ port: await freePort() }), 'store_unavailable', /ECONNREFUSED/],
   ])('%s gets one clear message without the password', async (_, parts, code, message) => {
