@@ -9,13 +9,16 @@ export async function startProxy(server: { url: string; port: number }) {
   const sockets = new Set<Socket>();
   let mode: 'pass' | 'refuse' | 'stall' = 'pass';
   let isDelaying = false;
-  let trap: { matches: (request: string) => boolean; sprung: () => void } | undefined;
+  let trap: { matches: (request: string) => boolean; sprung: () => void; instead?: Buffer } | undefined;
+  const greetings: Buffer[] = [];
   let snare: { matches: (request: string) => boolean; caught: (deliver: Deliver) => void } | undefined;
 
   const proxy = createServer({ noDelay: true }, (client) => {
     if (mode === 'refuse') return void client.destroy();
+    const greeting = greetings.shift();
+    if (greeting) return void client.on('error', () => {}).once('data', () => client.end(greeting));
     const upstream = connect({ port: server.port, host: '127.0.0.1', noDelay: true });
-    let onReply: (() => void) | undefined;
+    let onReply: typeof trap;
     let isHeld = false;
     for (const [socket, peer] of [
       [client, upstream],
@@ -43,7 +46,7 @@ export async function startProxy(server: { url: string; port: number }) {
         snare = undefined;
         return;
       }
-      if (trap?.matches(chunk.toString('latin1'))) [onReply, trap] = [trap.sprung, undefined];
+      if (trap?.matches(chunk.toString('latin1'))) [onReply, trap] = [trap, undefined];
       upstream.write(chunk);
     });
     upstream.on('data', (chunk) => {
@@ -51,10 +54,11 @@ export async function startProxy(server: { url: string; port: number }) {
       if (onReply) upstream.end();
       else if (mode !== 'stall') client.write(chunk);
     });
-    upstream.on('close', () => {
+    upstream.prependListener('close', () => {
       if (!onReply) return;
-      client.destroy();
-      onReply();
+      if (onReply.instead) client.end(onReply.instead);
+      else client.destroy();
+      onReply.sprung();
     });
   }).listen(0, '127.0.0.1');
   await once(proxy, 'listening');
@@ -93,10 +97,12 @@ export async function startProxy(server: { url: string; port: number }) {
       new Promise<Deliver>((caught) => {
         snare = { matches, caught };
       }),
-    /** Lets the next matching request through, and cuts its connection in place of the reply. */
-    dropReplyTo: (matches: (request: string) => boolean) =>
+    /** Lets the next matching request through, and cuts its connection in place of the reply, or after `instead`. */
+    dropReplyTo: (matches: (request: string) => boolean, instead?: Buffer) =>
       new Promise<void>((sprung) => {
-        trap = { matches, sprung };
+        trap = { matches, sprung, instead };
       }),
+    /** Answers the next new connection's first request itself, and hangs up. */
+    turnAwayWith: (greeting: Buffer) => void greetings.push(greeting),
   };
 }

@@ -22,7 +22,8 @@ const MARIADB = {
   server: () => findBinary('mariadbd'),
   installer: () => findBinary('mariadb-install-db'),
   toInstall: ['--skip-test-db', '--skip-name-resolve'],
-  toServe: ['--skip-ssl'],
+  toServe: [],
+  withoutTls: ['--skip-ssl'],
   withoutSync: ['--debug-no-sync'],
   toLogIn: '',
 };
@@ -34,7 +35,8 @@ const MYSQL = {
   installer: mysqld,
   toInstall: ['--initialize-insecure'],
   // The X plugin would listen on a fixed port of every interface.
-  toServe: ['--mysqlx=OFF', '--secure-file-priv=NULL', '--tls-version='],
+  toServe: ['--mysqlx=OFF', '--secure-file-priv=NULL'],
+  withoutTls: ['--tls-version='],
   withoutSync: ['--skip-log-bin'],
   toLogIn: '?allowPublicKeyRetrieval=true',
 };
@@ -46,34 +48,37 @@ const flavour = isMariadb ? MARIADB : MYSQL;
 export const mysqlServer: ServerKind = {
   name: flavour.name,
   isInstalled: () => Boolean(flavour.server() && flavour.installer()),
-
-  async start({ durable = false } = {}) {
-    const [folder, port] = [serverFolder(), await freePort()];
-    const storage = ['--no-defaults', `--datadir=${join(folder, 'data')}`, `--tmpdir=${folder}`];
-    // A killed server loses nothing that it has written to the log, synced or not.
-    if (!durable) storage.push('--innodb-flush-log-at-trx-commit=2', ...flavour.withoutSync);
-    await promisify(execFile)(flavour.installer()!, [...storage, ...flavour.toInstall], {
-      cwd: folder,
-      ...unprivileged(),
-    });
-    writeFileSync(join(folder, 'account.sql'), ACCOUNT);
-
-    const url = `mysql://dogged:throwaway@127.0.0.1:${port}/dogged${flavour.toLogIn}`;
-    return launchServer({
-      binary: flavour.server()!,
-      args: [
-        ...storage,
-        ...flavour.toServe,
-        '--bind-address=127.0.0.1',
-        `--port=${port}`,
-        `--socket=${join(folder, 'socket')}`,
-        `--init-file=${join(folder, 'account.sql')}`,
-        '--skip-name-resolve',
-      ],
-      folder,
-      port,
-      url,
-      probe: async () => (await createConnection(url)).end(),
-    });
-  },
+  start: (options) => startMysql(options),
 };
+
+/** `tls` is the server's options for its certificate. */
+export async function startMysql({ durable = false, tls = flavour.withoutTls } = {}) {
+  const [folder, port] = [serverFolder(), await freePort()];
+  const storage = ['--no-defaults', `--datadir=${join(folder, 'data')}`, `--tmpdir=${folder}`];
+  // A killed server loses nothing that it has written to the log, synced or not.
+  if (!durable) storage.push('--innodb-flush-log-at-trx-commit=2', ...flavour.withoutSync);
+  await promisify(execFile)(flavour.installer()!, [...storage, ...flavour.toInstall], {
+    cwd: folder,
+    ...unprivileged(),
+  });
+  writeFileSync(join(folder, 'account.sql'), ACCOUNT);
+
+  const url = `mysql://dogged:throwaway@127.0.0.1:${port}/dogged${flavour.toLogIn}`;
+  return launchServer({
+    binary: flavour.server()!,
+    args: [
+      ...storage,
+      ...flavour.toServe,
+      ...tls,
+      '--bind-address=127.0.0.1',
+      `--port=${port}`,
+      `--socket=${join(folder, 'socket')}`,
+      `--init-file=${join(folder, 'account.sql')}`,
+      '--skip-name-resolve',
+    ],
+    folder,
+    port,
+    url,
+    probe: async () => (await createConnection(url)).end(),
+  });
+}

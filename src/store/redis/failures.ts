@@ -4,6 +4,9 @@ import type { Target } from './target.js';
 // Redis 6.2 wraps an error that a script meets in a sentence of its own, so these are not anchored.
 const REDIRECTION = /\b(MOVED|READONLY)\b/;
 const OUTAGE = /\b(ASK|TRYAGAIN|CLUSTERDOWN|LOADING|MASTERDOWN|BUSY|NOREPLICAS)\b|max number of clients/;
+/** From a proxy that has lost its server, perhaps after that had run the request. */
+const LOST_BY_PROXY =
+  /upstream|backend|connection (reset|refused|closed|lost)|broken pipe|timed out|timeout/i;
 const BAD_CERTIFICATE = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/;
 
 const REMEDIES: [RegExp, string][] = [
@@ -43,7 +46,7 @@ export function failureOf({ name, options }: Target, error: unknown, wasSent: bo
   }
   const remedy = REMEDIES.find(([pattern]) => pattern.test(said))?.[1];
   if (remedy) return refused(`refused Dogged (${said}). ${remedy}`);
-  if (!isReply(error)) {
+  if (!isReply(error) || LOST_BY_PROXY.test(said)) {
     // Under `appendfsync always` Redis exits, without a word to its clients, when it cannot write.
     const running = `Check that it is running${options.tls ? ' with TLS' : ''} (a full disk can stop it)`;
     const hint = wasSent ? running : `${running}, and its address`;

@@ -8,6 +8,15 @@ import { withMysql } from './server.js';
 
 const unavailable = (mayHaveBeenStored: boolean) => ({ code: 'store_unavailable', mayHaveBeenStored });
 
+/** An error as the first reply to a request. */
+function errorPacket(number: number, message: string) {
+  const packet = Buffer.from(`       #HY000${message}`);
+  packet.writeUIntLE(packet.length - 4, 0, 3);
+  packet.set([1, 0xff], 3);
+  packet.writeUInt16LE(number, 5);
+  return packet;
+}
+
 withMysql(({ subject, server, settings, client }) => {
   async function behindProxy() {
     const [proxy, direct] = [await faultyProxy(server()), await besideClient()];
@@ -52,6 +61,20 @@ withMysql(({ subject, server, settings, client }) => {
       expect(await remote.commit(commit)).toBe('known_id');
     },
   );
+
+  test.each([
+    [2013, 'Lost connection to MySQL server during query'],
+    [1105, 'target: shop.0.primary: vttablet: rpc error: code = Unavailable'],
+  ])("a proxy's error %i in place of the reply leaves the dispatch in doubt", async (number, message) => {
+    const { proxy, remote } = await behindProxy();
+    const commit = { ...NOTHING, inserts: [newJob('a')] };
+    void proxy.dropReplyTo((request) => request.includes('body of a'), errorPacket(number, message));
+    await expect(remote.commit(commit)).rejects.toMatchObject({
+      ...unavailable(true),
+      message: expect.stringContaining(message),
+    });
+    expect(await remote.commit(commit)).toBe('known_id');
+  });
 
   test('an exchange whose reply is lost gives its claims when it is sent again', async () => {
     const { proxy, remote, insert, worker, store } = await behindProxy();

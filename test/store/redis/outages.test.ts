@@ -48,6 +48,22 @@ withRedis('a Redis in trouble', () => {
     expect(idsOf(await scan('waiting'))).toEqual(['a', 'b']);
   });
 
+  test.each(['upstream failure', 'ERR Connection timed out'])(
+    'a proxy that answers "%s" in place of the reply leaves the commit in doubt',
+    async (said) => {
+      const proxy = await faultyProxy(await ownRedis());
+      const { insert, commit } = await storeAt(proxy.url);
+      await insert(newJob('first'));
+      void proxy.dropReplyTo((request) => request.includes('body of a'), Buffer.from(`-${said}\r\n`));
+      const inserts = [newJob('a')];
+      await expect(commit({ inserts })).rejects.toMatchObject({
+        ...unavailable(true),
+        message: expect.stringContaining(said),
+      });
+      await expect.poll(() => commit({ inserts }).catch(() => {})).toBe('known_id');
+    },
+  );
+
   test('a commit whose reply is lost says that it may be stored, and is not sent again', async () => {
     const proxy = await faultyProxy(await ownRedis());
     const { insert, commit, get } = await storeAt(proxy.url);

@@ -16,20 +16,24 @@ const LOST_RACES = new Set([1020, 1205, 1213]);
 /** Too many connections, a node that is not ready, a primary that has become a replica. */
 const TURNED_AWAY = new Set([1040, 1203, 1226, 1047, 1290, 1792, 1836]);
 /** A shutdown, a failure of the network or of the commit, a killed statement or connection. */
-const BROKEN_OFF = new Set([1053, 1158, 1159, 1160, 1161, 1180, 1317, 1927, 4031]);
+const BROKEN_OFF = new Set([1053, 1152, 1158, 1159, 1160, 1161, 1180, 1184, 1317, 1927, 3169, 4031]);
+/** From a proxy that has lost its server: the "unknown error", the client library's numbers, and ProxySQL's own. */
+const LOST_BY_PROXY = new Set([1105, 2002, 2003, 2006, 2013, 2055, 9001, 9002, 9004]);
 /** In an INSERT, MariaDB gives the storage engine's number for it. */
 const TABLE_CHANGED = new Set([1412, 159]);
 
 const CHECK_ACCOUNT = 'Check the user and the password in the URL, and what that user is granted.';
 /** MySQL asks for this at an account's first login since it started, and after a wrong password. */
 const NEEDS_ENCRYPTION = 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED';
+const FOR_OWN_CERTIFICATE =
+  'A certificate that the server made for itself names no host: give its ca.pem as ca, with verifyIdentity: false.';
 const CHECK_DISK = "Check that the server's disk has room.";
 /** The system's own error, which the server passes on under many numbers. */
 const NO_SPACE = /No space left on device|Disk quota exceeded/i;
 const REMEDIES = new Map([
   [1044, CHECK_ACCOUNT],
   [1045, CHECK_ACCOUNT],
-  [1142, CHECK_ACCOUNT],
+  [1142, `${CHECK_ACCOUNT} To make or upgrade the tables, run "dogged migrate" as a user who may.`],
   [1698, CHECK_ACCOUNT],
   [1049, 'Create the database, or correct its name in the URL.'],
   [1021, CHECK_DISK],
@@ -54,7 +58,7 @@ export function isNewerThanSnapshot(error: unknown): boolean {
 export function isOutage(error: unknown): boolean {
   const { code = '' } = error as { code?: string };
   const ofTheNetwork = /^(E(?!R_|RR_)[A-Z_]+|PROTOCOL_CONNECTION_LOST)$/.test(code);
-  return ofTheNetwork || TURNED_AWAY.has(errnoOf(error)) || BROKEN_OFF.has(errnoOf(error));
+  return ofTheNetwork || [TURNED_AWAY, BROKEN_OFF, LOST_BY_PROXY].some((some) => some.has(errnoOf(error)));
 }
 
 /** The client's error is not kept as the cause, because it carries the statement and so the payloads. */
@@ -64,7 +68,8 @@ export function explain(server: string, error: unknown, writeWasSent: boolean): 
     return new DoggedError(
       'store_refused',
       `${server} does not know this password yet, and takes it only in encrypted form. ${CHECK_ACCOUNT} ` +
-        'Then add ?ssl={} to the URL, or on a network that you trust ?allowPublicKeyRetrieval=true.',
+        `Then turn TLS on with connection: { ssl: { ca } }. ${FOR_OWN_CERTIFICATE} ` +
+        'Or on a network that you trust, add ?allowPublicKeyRetrieval=true to the URL.',
     );
   }
   const reason = (messageOf(error) || String((error as { code?: string }).code)).replace(/\.$/, '');
@@ -75,7 +80,8 @@ export function explain(server: string, error: unknown, writeWasSent: boolean): 
     );
   }
   const knownRemedy = NO_SPACE.test(reason) ? CHECK_DISK : REMEDIES.get(errnoOf(error));
-  if (isOutage(error)) {
+  // Whatever ends the connection may have come after the commit.
+  if (isOutage(error) || (writeWasSent && (error as { fatal?: boolean }).fatal)) {
     const remedy =
       knownRemedy ??
       'Check that the server is running (a full disk can stop it), and the host and port in the URL.';
@@ -84,8 +90,19 @@ export function explain(server: string, error: unknown, writeWasSent: boolean): 
       writeWasSent && !TURNED_AWAY.has(errnoOf(error)),
     );
   }
-  const remedy = knownRemedy ?? "Check the URL, the connection options and the server's log.";
+  const remedy =
+    knownRemedy ?? certificateRemedy(error) ?? "Check the URL, the connection options and the server's log.";
   return new DoggedError('store_refused', `${server} cannot be used: ${reason}. ${remedy}`);
+}
+
+// mysql2 gives every failure of TLS one code, so the message tells them apart.
+function certificateRemedy(error: unknown): string | undefined {
+  if ((error as { code?: string }).code !== 'HANDSHAKE_SSL_ERROR') return undefined;
+  if (/does not match certificate/.test(messageOf(error)))
+    return `Use the host name that the certificate has. ${FOR_OWN_CERTIFICATE}`;
+  if (/self.signed|unable to (get|verify)/.test(messageOf(error)))
+    return `Give the certificate's authority as connection: { ssl: { ca } }. ${FOR_OWN_CERTIFICATE}`;
+  return undefined;
 }
 
 export function refuseOldServer(server: string, version: string): void {

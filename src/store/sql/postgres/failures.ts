@@ -1,13 +1,19 @@
 import { DoggedError, LockedError, messageOf, StoreUnavailableError } from '../../../errors.js';
 
-/** By SQLSTATE: a broken connection, no resources, a full notification queue, a shutdown, an I/O error. */
-const OUTAGE = /^(08|53|54000|57|58)/;
+/**
+ * By SQLSTATE: a broken connection, a session that timed out, no resources, a full notification queue, a shutdown,
+ * an I/O error, and the one code under which Supavisor sends its own errors.
+ */
+const OUTAGE = /^(08|25P0[34]|53|54000|57|58|XX000)/;
 const DISK_FULL = '53100';
 const LOCK_NOT_GIVEN = '55P03';
 /** A standby, a deadlock or serialization failure. Nothing was written. */
 const TURNED_AWAY = /^(25006|40001|40P01)$/;
-/** PgBouncer gives the code of a broken connection to these too. */
-const POOLER_REFUSAL = /authentication failed|no such (database|user)|does not exist|SSL required/;
+/** Poolers give the code of an outage to these too. */
+const POOLER_REFUSAL =
+  /authentication failed|wrong password|no such (database|user)|does not exist|tenant.* not found|SSL.* required/i;
+
+const NO_ROOM = /max ?clients? |max_client_conn|too many (clients|connections)|connection slots/i;
 
 /** The code of an error that the server sent. */
 export function sqlStateOf(error: unknown): string | undefined {
@@ -16,7 +22,12 @@ export function sqlStateOf(error: unknown): string | undefined {
 
 export function isWorthRepeating(error: unknown): boolean {
   const state = sqlStateOf(error);
-  return state === '40001' || state === '40P01';
+  return (state === '40001' || state === '40P01') && !isFatal(error);
+}
+
+/** It ends the connection, which can happen after the statement's commit. */
+function isFatal(error: unknown): boolean {
+  return /^(FATAL|PANIC)$/.test(String((error as { severity?: string }).severity));
 }
 
 /** For a first connection, where a wrong set-up must be told from an outage. */
@@ -33,7 +44,10 @@ export function openingFailure(subject: string, cause: unknown): DoggedError {
 }
 
 export function unreachable(subject: string, cause: unknown): StoreUnavailableError {
-  const message = `Cannot reach ${subject}: ${reasonOf(cause)}. Check that it is running (a full disk can stop it), and its host and port.`;
+  const remedy = NO_ROOM.test(messageOf(cause))
+    ? 'Raise its limit on connections, or run fewer processes.'
+    : 'Check that it is running (a full disk can stop it), and its host and port.';
+  const message = `Cannot reach ${subject}: ${reasonOf(cause)}. ${remedy}`;
   return new StoreUnavailableError(message, false, { cause });
 }
 
@@ -42,11 +56,12 @@ export function statementFailure(subject: string, cause: unknown): DoggedError {
   const message = `${subject} did not carry out a request: ${reasonOf(cause)}.`;
   if (state === DISK_FULL)
     return new StoreUnavailableError(`${message} Check that its disk has room.`, true, { cause });
-  if (state === undefined || OUTAGE.test(state)) return new StoreUnavailableError(message, true, { cause });
+  if (state === undefined || OUTAGE.test(state) || isFatal(cause))
+    return new StoreUnavailableError(message, true, { cause });
   if (state === LOCK_NOT_GIVEN)
     return new LockedError(`${message} Keep transactions that dispatch short.`, { cause });
   if (TURNED_AWAY.test(state)) return new StoreUnavailableError(message, false, { cause });
-  const remedy = `Check the user's privileges, and that "dogged migrate" has run.`;
+  const remedy = `Check what the user is granted on Dogged's schema, and that "dogged migrate" has run.`;
   return new DoggedError('store_refused', `${message} ${remedy}`, { cause });
 }
 
