@@ -50,7 +50,7 @@ withMysql(({ subject, server, settings, client }) => {
       'a wrong password in the clear',
       { password: 'throwaway2', search: '' },
       'store_refused',
-      isMariadb ? /Access denied.* Check the user/ : /this password.* Check the user.*\?ssl=/,
+      isMariadb ? /Access denied.* Check the user/ : /this password.* Check the user.*ssl: \{ ca \}/,
     ],
     ['a missing database', { pathname: '/absent' }, 'store_refused', /'absent'. Create the database/],
     ['no database', { pathname: '' }, 'store_refused', /names no database/],

@@ -17,7 +17,7 @@ export class Link {
     this.#connection = connection;
     connection.on('error', () => this.destroy());
     connection.on('end', () => this.destroy());
-    connection.once('connect', () => this.#socket().unref());
+    connection.once('connect', () => socketOf(connection).unref());
   }
 
   /** Gives rows or a count; for several statements, a list of those. The server stops at the first error. */
@@ -39,11 +39,7 @@ export class Link {
   /** The client's own `destroy` waits for the other side, which a stalled server never obliges. */
   destroy(): void {
     this.isBroken = true;
-    this.#socket().destroy();
-  }
-
-  #socket(): Socket {
-    return (this.#connection as unknown as { stream: Socket }).stream;
+    socketOf(this.#connection).destroy();
   }
 }
 
@@ -56,7 +52,24 @@ export async function connectorFor({ url, connection }: StoreSettings): Promise<
     uri: withoutOverruled(url),
     ...OVERRULED,
   };
-  return () => new Link(mysql.createConnection({ ...options }));
+  return () => new Link(checkingHostName(mysql.createConnection({ ...options })));
+}
+
+/**
+ * Left to itself, mysql2 takes any host's certificate from a trusted authority. By now it has read `ssl` from the
+ * URL, the options or a named profile, and has not begun its handshake.
+ */
+function checkingHostName(connection: Connection): Connection {
+  const { config } = connection;
+  if (typeof config.ssl !== 'object') return connection;
+  config.ssl = { ...config.ssl, verifyIdentity: config.ssl.verifyIdentity ?? true };
+  // It does not pass an IP address on, so Node would check the certificate for "localhost".
+  Object.assign(socketOf(connection), { _host: config.host });
+  return connection;
+}
+
+function socketOf(connection: Connection): Socket {
+  return (connection as unknown as { stream: Socket }).stream;
 }
 
 /** What the statements and their readers rely on, whatever options the application shares with its own pool. */
@@ -81,6 +94,6 @@ function withoutOverruled(url: string): string {
   throw new DoggedError(
     'invalid_config',
     `The URL "${displayUrl(url)}" has the parameter "${foreign}", which mysql2 does not know. ` +
-      'For TLS write ?ssl={}, or set connection: { ssl: { ca } }.',
+      'For TLS set connection: { ssl: { ca } }, or write ?ssl={} if a public authority signed the certificate.',
   );
 }
