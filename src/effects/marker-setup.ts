@@ -8,6 +8,7 @@ import { MysqlDatabase } from '../store/sql/mysql/database.js';
 import { connectorFor } from '../store/sql/mysql/link.js';
 import { Pool } from '../store/sql/mysql/pool.js';
 import { PostgresDatabase } from '../store/sql/postgres/database.js';
+import { SEEING_OTHERS } from '../store/sql/postgres/plpgsql.js';
 import { locationOf } from '../store/sql/sqlite/location.js';
 import type { StoreSettings } from '../store/store.js';
 import { MarkerTable } from './markers.js';
@@ -27,9 +28,7 @@ const RUNNERS: Record<SqlDialect, (settings: StoreSettings, statement: string) =
   },
   async postgres(settings, statement) {
     const db = await PostgresDatabase.open(settings, `PostgreSQL at ${displayUrl(settings.url)}`);
-    // Two deploys at once would both find the table missing.
-    const inTurn = `SELECT pg_advisory_xact_lock(hashtext('dogged markers')); ${statement}`;
-    await db.query(inTurn).finally(() => db.close());
+    await db.query(`${SEEING_OTHERS}; ${statement}`).finally(() => db.close());
   },
   async mysql(settings, statement) {
     const pool = new Pool(displayUrl(settings.url), await connectorFor(settings));

@@ -1,6 +1,7 @@
 import { DoggedError, messageOf } from '../errors.js';
 import { answerTo, type Script } from '../store/script.js';
 import { type SqlConnection, type SqlDialect, textOf } from '../store/sql/connection.js';
+import { findMarkerTable, markerTableScript } from '../store/sql/postgres/marker-table.js';
 import { tablesOf } from '../store/sql/tables.js';
 
 /** By code, or by message where a library keeps no code. */
@@ -15,19 +16,26 @@ export interface Marker {
 
 /** The table of `job.once`'s markers, in any database of the application's. */
 export class MarkerTable {
-  readonly name: string;
+  /** On PostgreSQL it gains its schema when the table has been found. */
+  name: string;
   readonly #dialect: SqlDialect;
+  readonly #bareName: string;
 
   constructor(dialect: SqlDialect, namespace: string) {
     this.#dialect = dialect;
-    this.name = tablesOf(dialect, namespace).named('once');
+    this.name = this.#bareName = tablesOf(dialect, namespace).named('once');
   }
 
   /** Safe to run twice. */
   get schema(): string {
+    if (this.#dialect !== 'postgres') return this.#create(this.#bareName);
+    return markerTableScript(this.#bareName, (name) => this.#create(name));
+  }
+
+  #create(name: string): string {
     const text = { sqlite: 'TEXT', postgres: 'TEXT COLLATE "C"', mysql: 'VARBINARY(255)' }[this.#dialect];
     const storage = { sqlite: ' WITHOUT ROWID', postgres: '', mysql: ' ENGINE = InnoDB' }[this.#dialect];
-    return `CREATE TABLE IF NOT EXISTS ${this.name} (
+    return `CREATE TABLE IF NOT EXISTS ${name} (
   marker ${text} NOT NULL PRIMARY KEY,
   job_name ${text} NOT NULL,
   job_id ${text} NOT NULL,
@@ -37,11 +45,14 @@ export class MarkerTable {
 
   *makeIfMissing(db: SqlConnection): Script<void> {
     // PostgreSQL asks for the privilege to make a table even if it exists.
-    if (this.#dialect === 'postgres') {
-      const [row] = yield* answerTo(db.rows('SELECT to_regclass(?)::text AS name', [this.name]));
-      if (row?.name) return;
-    }
-    yield* answerTo(db.run(this.schema));
+    if (!(yield* this.#findOnPostgres(db))) yield* answerTo(db.run(this.#create(this.#bareName)));
+  }
+
+  *#findOnPostgres(db: SqlConnection): Script<boolean> {
+    if (this.#dialect !== 'postgres') return false;
+    const [row] = yield* answerTo(db.rows(`SELECT (${findMarkerTable(this.#bareName)})::text AS name`));
+    if (row?.name) this.name = textOf(row.name);
+    return Boolean(row?.name);
   }
 
   /** Gives nothing if the marker is new. While another transaction is making the same one, it waits. */
@@ -51,6 +62,7 @@ export class MarkerTable {
     jobName: string,
     jobId: string,
   ): Script<Marker | undefined> {
+    yield* this.#findOnPostgres(db);
     const isMysql = this.#dialect === 'mysql';
     const into = `INTO ${this.name} (marker, job_name, job_id) VALUES (?, ?, ?)`;
     const insert = isMysql ? `INSERT IGNORE ${into}` : `INSERT ${into} ON CONFLICT (marker) DO NOTHING`;

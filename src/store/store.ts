@@ -280,7 +280,7 @@ export interface StoreSettings {
   url: string;
   /** Matches [a-z0-9_-]{1,32}. */
   namespace: string;
-  /** Whether a missing schema is made on first use. If not, that use is refused. */
+  /** Whether a missing schema is made, and an older format upgraded, on first use. If not, that use is refused. */
   migrate: boolean;
   /** Passed on to the client library. */
   connection: Record<string, unknown>;
@@ -294,7 +294,7 @@ export interface StoreDriver {
    * waiting will mend: a wrong password, an old server, a newer format. No message shows the password.
    */
   open(settings: StoreSettings): Promise<Store>;
-  /** The statements that make the schema. Safe to run twice. */
+  /** The statements that make the schema, or upgrade an older one. Safe to run twice. */
   schema?(settings: StoreSettings): string[];
   /**
    * Writes inside the application's open transaction, and leaves it usable after a conflict. It runs no DDL,

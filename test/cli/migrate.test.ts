@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
@@ -90,6 +90,21 @@ test("--sql opens nothing, and with --markers prints only that database's table"
   expect(stdout.match(/CREATE .*/g)).toEqual(['CREATE TABLE IF NOT EXISTS "dogged_once" (']);
   expect(['queue.db', 'shop.db'].filter((file) => existsSync(join(project.folder, file)))).toEqual([]);
 });
+
+test.each(['sqlite:queue.db', 'mysql://127.0.0.1/shop'])(
+  "the manual's settings for an ORM cover all that it makes at %s",
+  async (url) => {
+    const { stdout } = await projectOn({ url }).run('migrate', '--sql');
+    const namesAfter = (verb: string) => stdout.match(new RegExp(`(?<=${verb} ["\`])\\w+`, 'g')) ?? [];
+    const dropped = namesAfter('DROP TABLE');
+    const tables = namesAfter('CREATE TABLE IF NOT EXISTS').filter((name) => !dropped.includes(name));
+    const manual = readFileSync(new URL('../../docs/upgrading.md', import.meta.url), 'utf8');
+    expect(tables.length).toBeGreaterThan(5);
+    expect(tables.filter((name) => !manual.includes(`'${name}'`))).toEqual([]);
+    // drizzle-kit fails on SQLite if it is told to ignore a view.
+    expect(stdout).not.toContain('CREATE VIEW');
+  },
+);
 
 test("it makes the store for failed jobs, and leaves the journal mode of the application's database alone", async () => {
   const project = projectOn({ url: 'sqlite:queue.db', failed: { url: 'sqlite:failed.db' } });

@@ -17,7 +17,7 @@ import {
 const DEBIAN_VERSIONS = '/usr/lib/postgresql';
 
 /** From the folder in POSTGRES_BIN, or else Debian's newest, or else the PATH. */
-function postgresBinary(name: string) {
+export function postgresBinary(name: string) {
   const versions = existsSync(DEBIAN_VERSIONS) ? readdirSync(DEBIAN_VERSIONS) : [];
   const debian = versions
     .toSorted((a, b) => Number(b) - Number(a))
@@ -32,21 +32,22 @@ export const postgresServer: ServerKind = {
   start: ({ durable = false } = {}) => startPostgres(durable ? {} : { fsync: 'off' }),
 };
 
-/** A PostgreSQL with these settings. Its superuser `dogged` has a password, and its database is `postgres`. */
+/** A PostgreSQL with these settings. Its superuser `admin` has a password, and its database is `postgres`. */
 export async function startPostgres(
   settings: Record<string, string>,
   folder = serverFolder(),
 ): Promise<TestServer> {
   const [data, port] = [join(folder, 'data'), await freePort()];
   writeFileSync(join(folder, 'password'), 'throwaway');
-  const account = ['--username=dogged', '--pwfile=password', '--auth=scram-sha-256'];
+  // Not named dogged, or Dogged's schema would be on its search path.
+  const account = ['--username=admin', '--pwfile=password', '--auth=scram-sha-256'];
   await promisify(execFile)(
     postgresBinary('initdb')!,
     [data, ...account, '--encoding=UTF8', '--no-locale', '--no-sync'],
     { cwd: folder, ...unprivileged() },
   );
 
-  const url = `postgres://dogged:throwaway@127.0.0.1:${port}/postgres`;
+  const url = `postgres://admin:throwaway@127.0.0.1:${port}/postgres`;
   const all = { listen_addresses: '127.0.0.1', port, unix_socket_directories: '', ...settings };
   const server = await launchServer({
     binary: postgresBinary('postgres')!,

@@ -20,7 +20,7 @@ const NO_TABLES = 'A queue on Redis has no tables. For job.once, name your datab
 export function addCommand(program: Command): void {
   program
     .command('migrate')
-    .description("make the queue's tables, and the table of job.once's markers")
+    .description("make or upgrade the queue's tables, and the table of job.once's markers")
     .option('--markers <url>', "the database that job.once's transactions are on (default: the queue's)")
     .option('--sql', "connect to nothing, and print the statements: with --markers, only that database's")
     .addOption(

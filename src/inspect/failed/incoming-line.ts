@@ -44,8 +44,11 @@ const LINE_CHECKS = {
 
 /** `subject` names the line. */
 export function jobOfLine(codec: Codec, value: unknown, subject: string): IncomingJob {
-  if ((value as Partial<JobLine> | null)?.format !== FORMAT) {
-    throw refusal(`${subject} has no "format": ${FORMAT}. Import what "dogged failed export" wrote.`);
+  const format = (value as Partial<JobLine> | null)?.format;
+  if (format === undefined || !Number.isInteger(format) || format < 1 || format > FORMAT) {
+    throw refusal(
+      `${subject} has no "format" from 1 to ${FORMAT}. Import what "dogged failed export" wrote.`,
+    );
   }
   const line = checkOptions(subject, value, LINE_CHECKS);
   const missing = NEEDED.find((field) => line[field] === undefined);

@@ -3,7 +3,6 @@ import { RedisConnection } from './connection.js';
 import { RedisStore } from './store.js';
 import { targetOf } from './target.js';
 
-/** Redis needs no schema, so `migrate` makes no difference here. */
 export const redisDriver: StoreDriver = {
   open: async (settings) => new RedisStore(await RedisConnection.open(await targetOf(settings))),
 };

@@ -1,9 +1,9 @@
 import { isUnavailable } from '../../errors.js';
-import { FORMAT, refuseNewerFormat } from '../format.js';
+import { ensureFormat } from '../migration.js';
 import { ServerClock } from '../server-clock.js';
 import { failureOf } from './failures.js';
 import { Link } from './link.js';
-import { STAMP_FORMAT } from './lua/upkeep.js';
+import { migratable } from './migration.js';
 import { refuseUnfitServer } from './server-info.js';
 import type { Address, Target } from './target.js';
 
@@ -54,11 +54,8 @@ export class Primary {
         info = await link.info();
       }
       refuseUnfitServer(this.#target.name, info);
-
-      const sentAt = Date.now();
-      const [now, format] = await link.run(STAMP_FORMAT, { format: FORMAT });
-      refuseNewerFormat(this.#target.name, format);
-      this.clock.observe(now, sentAt);
+      // At each connection, because a failover can bring back a namespace as it was before its upgrade.
+      await ensureFormat(migratable(this.#target, link, this.clock), this.#target);
       return link;
     } catch (error) {
       link.close();

@@ -18,7 +18,7 @@ import type { ScriptReply } from './link.js';
 import { COMMIT } from './lua/commit.js';
 import { DISPATCH } from './lua/dispatch.js';
 import { EXCHANGE, type ExchangeInput, type ExchangeReply } from './lua/exchange.js';
-import { REGISTER, RENEW, RETIRE, UNREGISTER, WORKERS } from './lua/leases.js';
+import { REGISTER, RENEW, RETIRE, UNREGISTER, WORKERS, workerOf } from './lua/leases.js';
 import { PLAIN_EXCHANGE } from './lua/plain-exchange.js';
 import { GATES, type GateRow, GET, LABELLED, QUEUES, RUNNING, SCAN, SCAN_GATES, SIZES } from './lua/reads.js';
 import { WAKE_CHANNEL } from './lua/script.js';
@@ -148,8 +148,7 @@ export class RedisStore implements Store {
   }
 
   async workers(): Promise<WorkerRecord[]> {
-    const rows = await this.#redis.run(WORKERS, {});
-    return rows.map(([id, expiresAt, retired, info]) => ({ id, expiresAt, retired: retired === 1, info }));
+    return (await this.#redis.run(WORKERS, {})).map(workerOf);
   }
 
   async retire(worker: string, when: 'now' | 'if_expired'): Promise<boolean> {

@@ -12,7 +12,7 @@ export interface Address {
 }
 
 /** Where a store is, and how to make a client for it. */
-export interface Target {
+export interface Target extends Pick<StoreSettings, 'namespace' | 'migrate'> {
   /** For messages. It holds no password. */
   name: string;
   /** Begins every key. */
@@ -50,7 +50,8 @@ const TEXT_REPLY = { replyEncoding: 'utf8' } as const;
 // Without the detector, a primary that Sentinel has replaced takes writes for seconds more, and then drops them.
 const SENTINEL_DEFAULTS = { failoverDetector: true, sentinelCommandTimeout: 1500, connectTimeout: 1500 };
 
-export async function targetOf({ url, namespace, connection, clock }: StoreSettings): Promise<Target> {
+export async function targetOf(settings: StoreSettings): Promise<Target> {
+  const { url, namespace, migrate, connection, clock } = settings;
   const { Command, Redis } = await loadClient('ioredis', 'A redis:// URL', () => import('ioredis'));
   const { cluster, ...given } = connection as RedisOptions & { cluster?: unknown };
   const options: RedisOptions = {
@@ -65,6 +66,8 @@ export async function targetOf({ url, namespace, connection, clock }: StoreSetti
     name: options.sentinels ? `Redis "${options.name}" behind Sentinel` : `Redis at ${displayUrl(url)}`,
     prefix: `${options.keyPrefix ?? ''}dogged:{${namespace}}:`,
     seeds: [{ host: options.host ?? 'localhost', port: options.port ?? 6379 }, ...clusterNodes(cluster)],
+    namespace,
+    migrate,
     options,
     clock,
     newClient: (address) => new Redis({ ...tlsOptions(options, address), ...address, ...FIXED_OPTIONS }),

@@ -1,3 +1,4 @@
+import { withFormat } from '../format.js';
 import type { SqlDialect } from './connection.js';
 
 /** Quoted names. Each namespace has tables of its own. */
@@ -15,7 +16,7 @@ export interface Tables {
   /** format */
   meta: string;
   /** Any other table, index or function. A name has no underscore, so two namespaces cannot make the same. */
-  named(name: string): string;
+  named: (name: string) => string;
 }
 
 export function tablesOf(dialect: SqlDialect, namespace: string): Tables {
@@ -25,7 +26,7 @@ export function tablesOf(dialect: SqlDialect, namespace: string): Tables {
   return {
     jobs: named('jobs'),
     labels: named('labels'),
-    gates: named('gates'),
+    gates: named(withFormat('gates')),
     leases: named('leases'),
     lanes: named('lanes'),
     meta: named('meta'),

@@ -99,7 +99,7 @@ test('a line that could trip a worker or a listing is refused, with all that cam
   const nested = JSON.parse('['.repeat(20_000) + ']'.repeat(20_000));
   const cases: [unknown, string][] = [
     [null, 'has no "format"'],
-    [{ ...line, format: 2 }, 'has no "format"'],
+    [{ ...line, format: 99 }, 'has no "format"'],
     [{ ...line, id: undefined }, 'has no "id"'],
     [{ ...line, queue: 'a b' }, "queue is 'a b'"],
     [{ ...line, paylod: 1 }, 'Did you mean "payload"?'],

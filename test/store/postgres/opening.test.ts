@@ -1,12 +1,13 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { inspect, promisify } from 'node:util';
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
+import { FORMAT } from '../../../src/store/format.js';
 import { postgresDriver } from '../../../src/store/sql/postgres/driver.js';
+import { makeCertificate } from '../../support/certificate.js';
 import { sql, startPostgres } from '../../support/postgres-server.js';
-import { freePort, serverFolder, unprivileged } from '../../support/server-process.js';
+import { freePort, serverFolder } from '../../support/server-process.js';
 import { emptyStore, NOTHING, newJob } from '../conformance/harness.js';
 import { describeWithPostgres, newDatabase, openAt, settingsAt, storeAt } from './server.js';
 
@@ -20,16 +21,9 @@ let certificate: string;
 
 function startWithTls() {
   const folder = serverFolder();
-  const request =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=localhost';
-  const output = '-addext subjectAltName=IP:127.0.0.1,DNS:localhost -keyout key.pem -out cert.pem';
-  execFileSync('openssl', `${request} ${output}`.split(' '), {
-    cwd: folder,
-    stdio: 'pipe',
-    ...unprivileged(),
-  });
-  certificate = join(folder, 'cert.pem');
-  const tls = { ssl: 'on', ssl_cert_file: certificate, ssl_key_file: join(folder, 'key.pem') };
+  const { cert, key } = makeCertificate(folder, 'IP:127.0.0.1,DNS:localhost');
+  certificate = cert;
+  const tls = { ssl: 'on', ssl_cert_file: cert, ssl_key_file: key };
   return startPostgres({ fsync: 'off', ...tls }, folder);
 }
 
@@ -77,7 +71,7 @@ describeWithPostgres(
 
     test('a newer format is refused', async () => {
       await openAt(url(), { namespace: 'newer' });
-      await sql(url(), 'UPDATE dogged_newer_meta SET format = 99');
+      await sql(url(), 'UPDATE dogged.dogged_newer_meta SET format = 99');
       await expectFailure(openAt(url(), { namespace: 'newer' }), 'store_refused', /format 99/);
     });
 
@@ -90,7 +84,7 @@ describeWithPostgres(
       await insert(newJob('a'));
       expect(await (await worker('w')).claim(1)).toMatchObject([{ id: 'a' }]);
       expect(await sql(url(), `SELECT * FROM "Job-Queue".dogged_${settings.namespace}_meta`)).toEqual([
-        { format: 1 },
+        { format: FORMAT },
       ]);
     });
 
@@ -100,8 +94,12 @@ describeWithPostgres(
         `CREATE USER app PASSWORD 's3cret'; CREATE SCHEMA own AUTHORIZATION app;
          REVOKE CREATE ON SCHEMA public FROM PUBLIC`,
       );
-      const asApp = url().replace('dogged:throwaway', 'app:s3cret');
-      await expectFailure(openAt(asApp), 'store_refused', /schema "public".*\?schema=.*migrate --sql/);
+      const asApp = url().replace('admin:throwaway', 'app:s3cret');
+      await expectFailure(
+        openAt(asApp),
+        'store_refused',
+        /schema "dogged".*migrate --sql.*connection: \{ schema \}/,
+      );
       const { insert, store } = await emptyStore(storeAt(server), { url: `${asApp}?schema=own` });
       await insert(newJob('a'));
       expect(await store.findings()).toMatchObject([{ code: 'no_persistence' }]);

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { LockedError } from '../../../src/errors.js';
 import { PostgresDatabase } from '../../../src/store/sql/postgres/database.js';
+import { tablesOf } from '../../../src/store/sql/tables.js';
 import { sql } from '../../support/postgres-server.js';
 import { faultyProxy } from '../../support/proxy.js';
 import { emptyStore, idsOf, move, newJob, setGate } from '../conformance/harness.js';
@@ -103,7 +104,9 @@ describeWithPostgres('PostgreSQL in an outage', (server) => {
     await commit({ gates: [setGate('a', '', 'v1'), setGate('b', '', 'v1')] });
     const rival = await clientAt(server().url);
     const lock = (gate: string) =>
-      rival.query(`SELECT FROM dogged_deadlock_gates WHERE gate = '${gate}' FOR UPDATE`);
+      rival.query(
+        `SELECT FROM dogged.${tablesOf('postgres', 'deadlock').gates} WHERE gate = '${gate}' FOR UPDATE`,
+      );
     await rival.query(`BEGIN; SET LOCAL deadlock_timeout = '1min'`);
     await lock('b');
     const result = commit({ gates: [setGate('a', 'v1', 'v2'), setGate('b', 'v1', 'v2')] });

@@ -1,11 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { faultyProxy } from '../../support/proxy.js';
+import { makeCertificate } from '../../support/certificate.js';
 import { freePort, serverFolder } from '../../support/server-process.js';
 import { idsOf, newJob } from '../conformance/harness.js';
 import { command, ownRedis, storeAt, withRedis } from './servers.js';
@@ -19,16 +18,7 @@ const withCredentials = (url: string, credentials: string) => url.replace('//', 
 
 async function tlsRedis() {
   const [folder, port] = [serverFolder(), await freePort()];
-  const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test'.split(' ');
-  execFileSync(
-    'openssl',
-    [...request, '-addext', 'subjectAltName=IP:127.0.0.1', '-keyout', key, '-out', cert],
-    {
-      stdio: 'ignore',
-    },
-  );
-  chmodSync(key, 0o644);
+  const { cert, key } = makeCertificate(folder, 'IP:127.0.0.1');
   const files = ['--tls-key-file', key, '--tls-cert-file', cert, '--tls-ca-cert-file', cert];
   await ownRedis(['--tls-port', String(port), '--tls-auth-clients', 'no', ...files], folder);
   return { url: `rediss://127.0.0.1:${port}`, ca: readFileSync(cert, 'utf8') };
@@ -141,9 +131,9 @@ withRedis('opening a Redis', () => {
   test('a namespace needs no migration, and a newer format is refused', async () => {
     const server = await ownRedis();
     await (await storeAt(server.url, { namespace: 'app', migrate: false })).insert(newJob('a'));
-    expect(await command(server, 'HINCRBY', 'dogged:{app}:meta', 'format', 1)).toBe(2);
+    expect(await command(server, 'HINCRBY', 'dogged:{app}:meta', 'format', 1)).toBe(3);
     const error = await failureOf(server.url, { namespace: 'app' });
-    expect([error.code, error.message]).toEqual(['store_refused', expect.stringContaining('format 2')]);
+    expect([error.code, error.message]).toEqual(['store_refused', expect.stringContaining('format 3')]);
   });
 
   test('keys go to the database and under the prefix that were asked for, and nowhere else', async () => {

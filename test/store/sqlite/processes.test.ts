@@ -68,10 +68,10 @@ test('while another program holds the write lock for 2 s, eight processes see no
 test('a file in a newer format is refused', async () => {
   const { queue, address } = realQueue({});
   await queue.connect();
-  new Database(fileOf(address)).exec(`UPDATE "dogged_${address.namespace}_meta" SET format = 2`).close();
+  new Database(fileOf(address)).exec(`UPDATE "dogged_${address.namespace}_meta" SET format = 99`).close();
   expect(await errorOf(() => realQueue(address).queue.dispatch(defineJob({ name: 'a' })))).toMatchObject({
     code: 'store_refused',
-    message: expect.stringMatching(/queue\.db holds data in format 2, .* Upgrade the dogged package/),
+    message: expect.stringMatching(/queue\.db holds data in format 99, .* Upgrade the dogged package/),
   });
   expect(await queue.list()).toEqual([]);
 });

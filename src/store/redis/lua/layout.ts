@@ -1,3 +1,4 @@
+import { withFormat } from '../../format.js';
 import { lua, WAKE_CHANNEL } from './script.js';
 
 /** The keys that every new job touches. ../records.ts describes a record, a place and a claim. */
@@ -16,7 +17,7 @@ export const EXCHANGE_KEYS = lua`${DISPATCH_KEYS}
 local PLACES = prefix .. 'places'               -- hash: handle -> place
 local CLAIMS = prefix .. 'claims'               -- hash: handle -> claim
 local BYTES = prefix .. 'bytes'                 -- hash: key of a history list -> its weight
-local GATE_VERSIONS = prefix .. 'gate-versions' -- hash
+local GATE_VERSIONS = prefix .. '${withFormat('gate-versions')}' -- hash
 -- Hash: lane -> the number of its last exchange, and its conflict or claimed handles. A retired worker has none.
 local function lanesKey(worker) return prefix .. 'lanes:' .. worker end
 `;

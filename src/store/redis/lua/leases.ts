@@ -1,10 +1,15 @@
+import type { WorkerRecord } from '../../store.js';
 import { KEYS } from './layout.js';
 import { defineScript, lua } from './script.js';
 
 type Flag = 0 | 1;
 type WorkerRow = [id: string, expiresAt: number, retired: Flag, info: string];
 
-const LEASES = lua`
+export function workerOf([id, expiresAt, retired, info]: WorkerRow): WorkerRecord {
+  return { id, expiresAt, retired: retired === 1, info };
+}
+
+export const LEASES = lua`
 local LEASES = prefix .. 'leases'   -- hash: worker -> when its lease ends
 local WORKERS = prefix .. 'workers' -- hash: worker -> info
 

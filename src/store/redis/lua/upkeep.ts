@@ -2,18 +2,6 @@ import type { Trim } from '../../store.js';
 import { KEYS, REMOVALS } from './layout.js';
 import { defineScript, lua } from './script.js';
 
-export const STAMP_FORMAT = defineScript<{ format: number }, number>(
-  [KEYS],
-  lua`
-  -- Input: the format that this version writes. Result: the format of the namespace.
-  local found = call('HGET', META, 'format')
-  if found then return tonumber(found) end
-  writeEvenIfFull()
-  call('HSET', META, 'format', input.format)
-  return input.format
-`,
-);
-
 export const TRIM = defineScript<Trim, number>(
   [KEYS, REMOVALS],
   lua`

@@ -1,14 +1,14 @@
 import type { Store, StoreDriver, StoreSettings } from '../../store.js';
 import { tablesOf } from '../tables.js';
+import { migrationScript } from './migration.js';
 import { openPool } from './open.js';
-import { mysqlSchema } from './schema.js';
 import { MysqlStore } from './store.js';
 import { within } from './within.js';
 
 export const mysqlDriver: Required<StoreDriver> = {
   open,
   within,
-  schema: ({ namespace }) => mysqlSchema(tablesOf('mysql', namespace)),
+  schema: ({ namespace }) => migrationScript(tablesOf('mysql', namespace)),
 };
 
 async function open(settings: StoreSettings): Promise<Store> {

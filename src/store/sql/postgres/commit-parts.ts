@@ -1,5 +1,5 @@
 import type { CommitResult } from '../../store.js';
-import type { Names } from './location.js';
+import type { Tables } from '../tables.js';
 import { type List, listOf, PLACE_COLUMNS } from './plpgsql.js';
 
 // The PL/pgSQL for each part of a commit. It reads the parameters of `COMMIT`.
@@ -23,7 +23,7 @@ const UNDO = "SQLSTATE 'DG001'";
 export const ON_UNDO = `WHEN ${UNDO} THEN result := SQLERRM`;
 export const undoWith = (result: CommitResult): string => `RAISE ${UNDO} USING MESSAGE = '${result}'`;
 
-export function writeGates({ gates }: Names): string {
+export function writeGates({ gates }: Tables): string {
   const { key, expected, action, version, state, expiresAt } = GATE_WRITES.field;
   const expiry = `nullif(${expiresAt}, '')::bigint`;
   return `IF gate_writes IS NOT NULL THEN
@@ -47,7 +47,7 @@ export function writeGates({ gates }: Names): string {
     END IF;`;
 }
 
-export function moveJobs(tables: Names): string {
+export function moveJobs(tables: Tables): string {
   const { named } = tables;
   const leave = (table: string): string =>
     `WITH gone AS (DELETE FROM ${named(table)} WHERE seq = ANY (moved) RETURNING seq, state, holder, revision)
@@ -96,7 +96,7 @@ export function moveJobs(tables: Names): string {
 }
 
 /** Ends a WITH whose `gone` lists jobs that have left their places. They stand in the order in which ids may go. */
-export function forgetGone({ named, labels }: Names): string {
+export function forgetGone({ named, labels }: Tables): string {
   return `unlabelled AS (
           DELETE FROM ${labels} WHERE seq = ANY (ARRAY(SELECT seq FROM gone))
         ), emptied AS (
@@ -108,7 +108,7 @@ export function forgetGone({ named, labels }: Names): string {
         FROM gone`;
 }
 
-export function insertJobs({ named, labels }: Names): string {
+export function insertJobs({ named, labels }: Tables): string {
   const insert = (list: List<'id' | 'rememberUntil' | 'body'>, table: string, place: string): string =>
     `${list.split};
       WITH numbered AS (
@@ -146,7 +146,7 @@ export function insertJobs({ named, labels }: Names): string {
 export const NEW_IDS = `CASE WHEN added_alike IS NULL THEN ARRAY(SELECT ${INSERTS.field.id} FROM ${INSERTS.each})
           ELSE ARRAY(SELECT ${ADDED_ALIKE.field.id} FROM ${ADDED_ALIKE.each}) END`;
 
-export function wakeLots(tables: Names): string {
+export function wakeLots(tables: Tables): string {
   const { lot, count } = WAKES.field;
   const first = `state = 'parked' AND holder = ${lot} ORDER BY job_rank, seq LIMIT ${count}::bigint FOR UPDATE`;
   return `IF wakes IS NOT NULL THEN
@@ -159,7 +159,7 @@ export function wakeLots(tables: Names): string {
  * `chosen` picks and locks deferred jobs, once or for each row of `forEach`. ARRAY() runs it no more often than
  * that, where IN might run it again and take more.
  */
-export function makeWaiting({ named }: Names, chosen: string, forEach?: string): string {
+export function makeWaiting({ named }: Tables, chosen: string, forEach?: string): string {
   const picked = `SELECT ctid FROM ${named('deferred')} WHERE ${chosen}`;
   return `WITH ready AS (
           DELETE FROM ${named('deferred')} WHERE ctid = ANY (ARRAY(

@@ -1,6 +1,8 @@
+import { withFormat } from '../../format.js';
+import type { Tables } from '../tables.js';
 import { insertJobs, moveJobs, NEW_IDS, ON_UNDO, undoWith, wakeLots, writeGates } from './commit-parts.js';
 import { procedureOf, type Routine } from './entry-point.js';
-import type { Location, Names } from './location.js';
+import type { Location } from './location.js';
 import { declared, FIXED_PLANS, SERVER_TIME, SHORT_WAITS, SQL_SEPARATOR } from './plpgsql.js';
 
 /** A commit, as `encodeCommit` writes it. What it does not have is null. */
@@ -19,7 +21,13 @@ export const COMMIT = {
   wakes: 'text',
 };
 
-export const COMMIT_ROUTINE: Routine = { work: 'apply', procedure: 'commit', signature: COMMIT };
+export const COMMIT_ROUTINE: Routine = {
+  work: withFormat('apply'),
+  procedure: withFormat('commit'),
+  signature: COMMIT,
+};
+export const APPLY_WITHIN = withFormat('applywithin');
+export const CHECK_WITHIN = withFormat('checkwithin');
 
 export const COMMIT_VARIABLES = `result text := 'applied';
   fields text[];
@@ -43,13 +51,13 @@ END $$`;
   return [
     routine(COMMIT_ROUTINE.work, `${FIXED_PLANS} ${SHORT_WAITS}`, applyCommit(tables)),
     procedureOf(location, COMMIT_ROUTINE),
-    routine('applywithin', FIXED_PLANS, applyCommit(tables)),
-    routine('checkwithin', FIXED_PLANS, checkGates(tables)),
+    routine(APPLY_WITHIN, FIXED_PLANS, applyCommit(tables)),
+    routine(CHECK_WITHIN, FIXED_PLANS, checkGates(tables)),
   ];
 }
 
 /** Checks the latest versions, which a snapshot may hide, and then gives the locks back by undoing the block. */
-function checkGates(tables: Names): string {
+function checkGates(tables: Tables): string {
   return `BEGIN
     ${writeGates(tables)}
     ${undoWith('applied')};
@@ -59,7 +67,7 @@ function checkGates(tables: Names): string {
 }
 
 /** A block that applies the commit, or undoes its part of it and leaves the conflict in `result`. */
-export function applyCommit(tables: Names): string {
+export function applyCommit(tables: Tables): string {
   return `BEGIN
     ${writeGates(tables)}
     ${moveJobs(tables)}

@@ -1,14 +1,14 @@
 import type { Store, StoreDriver, StoreSettings } from '../../store.js';
 import { connect } from './connect.js';
 import { locationOf } from './location.js';
-import { schemaOf } from './schema.js';
+import { migrationScript } from './migration-script.js';
 import { PostgresStore } from './store.js';
 import { within } from './within.js';
 
 export const postgresDriver: Required<StoreDriver> = {
   open,
   within,
-  schema: (settings) => schemaOf(locationOf(settings)),
+  schema: (settings) => [migrationScript(locationOf(settings))],
 };
 
 async function open(settings: StoreSettings): Promise<Store> {

@@ -15,6 +15,7 @@ const IS_READ_COMMITTED = "current_setting('transaction_isolation') = 'read comm
 /**
  * Only a procedure can choose its isolation level, and notify in a second transaction. A transaction that
  * notifies holds a lock of the whole server until its commit is on disk, and this one has nothing to put there.
+ * The write is stored by then, so neither a refused notification nor a wait for that lock may fail the call.
  */
 export function procedureOf({ tables }: Location, { work, procedure, signature }: Routine): string {
   return `CREATE OR REPLACE PROCEDURE ${tables.named(procedure)}(
@@ -28,7 +29,11 @@ BEGIN
   reply := ${tables.named(work)}(${Object.keys(signature).join(', ')});
   IF news IS NOT NULL THEN
     COMMIT;
-    PERFORM pg_notify(channel, news);
+    SET LOCAL lock_timeout = 0;
+    BEGIN
+      PERFORM pg_notify(channel, news);
+    EXCEPTION WHEN OTHERS THEN NULL;
+    END;
   END IF;
 END $$`;
 }

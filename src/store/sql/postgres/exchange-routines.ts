@@ -1,7 +1,9 @@
+import { withFormat } from '../../format.js';
+import type { Tables } from '../tables.js';
 import { makeWaiting } from './commit-parts.js';
 import { applyCommit, COMMIT, COMMIT_VARIABLES } from './commit-routines.js';
 import { procedureOf, type Routine } from './entry-point.js';
-import type { Location, Names } from './location.js';
+import type { Location } from './location.js';
 import {
   declared,
   FIXED_PLANS,
@@ -26,8 +28,8 @@ const EXCHANGE = {
 };
 
 export const EXCHANGE_ROUTINE: Routine = {
-  work: 'settleandclaim',
-  procedure: 'exchange',
+  work: withFormat('settleandclaim'),
+  procedure: withFormat('exchange'),
   signature: EXCHANGE,
 };
 
@@ -109,7 +111,7 @@ function claimOf(want: string, texts: string): string {
   return `concat_ws(${SQL_SEPARATOR}, ${want}, seq, queue, job_rank, revision, ${texts})`;
 }
 
-function claimJobs(tables: Names): string {
+function claimJobs(tables: Tables): string {
   const { named } = tables;
   const { queue, limit } = WANTS.field;
   const scheduled = `state = 'scheduled' AND queue = ${queue}`;

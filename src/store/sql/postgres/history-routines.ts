@@ -1,12 +1,16 @@
+import { withFormat } from '../../format.js';
 import { forgetGone } from './commit-parts.js';
 import type { Location } from './location.js';
 import { FIXED_PLANS, SHORT_WAITS } from './plpgsql.js';
+
+export const TRIM = withFormat('trim');
+export const SWEEP = withFormat('sweep');
 
 /** `trim` and `sweep` of the seam. They pass over locked rows, so workers that run them together do not wait. */
 export function historyRoutines({ tables }: Location): string[] {
   const { named, gates } = tables;
   return [
-    `CREATE OR REPLACE FUNCTION ${named('trim')}(list_state text, list_queue text, ended_by bigint, most bigint)
+    `CREATE OR REPLACE FUNCTION ${named(TRIM)}(list_state text, list_queue text, ended_by bigint, most bigint)
 RETURNS bigint LANGUAGE plpgsql
 ${FIXED_PLANS} ${SHORT_WAITS} AS $$
 DECLARE
@@ -22,7 +26,7 @@ BEGIN
   GET DIAGNOSTICS trimmed = ROW_COUNT;
   RETURN trimmed;
 END $$`,
-    `CREATE OR REPLACE FUNCTION ${named('sweep')}(now_ms bigint, most bigint)
+    `CREATE OR REPLACE FUNCTION ${named(SWEEP)}(now_ms bigint, most bigint)
 RETURNS boolean LANGUAGE plpgsql
 ${FIXED_PLANS} ${SHORT_WAITS} AS $$
 DECLARE

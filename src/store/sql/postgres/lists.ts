@@ -1,14 +1,14 @@
 import type { ListSize } from '../../store.js';
 import type { SqlConnection } from '../connection.js';
 import { UNFORGOTTEN_STATES } from '../sql-store.js';
+import type { Tables } from '../tables.js';
 import type { PostgresDatabase } from './database.js';
-import type { Names } from './location.js';
 import { readWithout } from './planned-reads.js';
 import { PARTITIONS } from './schema.js';
 
 const LISTED_STATES = UNFORGOTTEN_STATES.filter((state) => state !== 'running');
 
-export async function queuesOf(db: SqlConnection, { named }: Names): Promise<string[]> {
+export async function queuesOf(db: SqlConnection, { named }: Tables): Promise<string[]> {
   // Each steps from one queue to the next in an index, instead of reading every job.
   const walks = LISTED_STATES.map(
     (state) => `${state} (name) AS (
@@ -29,7 +29,7 @@ export async function queuesOf(db: SqlConnection, { named }: Names): Promise<str
 /** One pass over each table of narrow places, where the shared read would fetch every body. */
 export async function sizesOf(
   db: PostgresDatabase,
-  { named }: Names,
+  { named }: Tables,
   states: readonly string[],
   now: number,
 ): Promise<ListSize[]> {

@@ -3,17 +3,21 @@ import { displayUrl } from '../../settings.js';
 import type { StoreSettings } from '../../store.js';
 import { type Tables, tablesOf } from '../tables.js';
 
-export interface Names extends Tables {
-  named: (name: string) => string;
-}
+/** Apart from the application's tables, which its ORM and its API may take for their own. */
+export const OWN_SCHEMA = 'dogged';
+
+const SCHEMA_NAME = /^[\w-]{1,63}$/;
+const SCHEMA_REMEDY = 'Use up to 63 letters, digits, "_" or "-".';
 
 /** What the settings say beyond that which pg reads itself. */
 export interface Location {
   /** The server, for messages. */
   subject: string;
   schema: string;
+  /** Where format 1 has the tables of this URL. */
+  formerSchema: string;
   /** With their schema, because neither a pooler nor the application keeps our search path. */
-  tables: Names;
+  tables: Tables;
   /** For indexes and the channel, which take no schema. */
   bare: Tables;
   /** Where wake-ups are sent. Null if they are turned off. */
@@ -30,9 +34,16 @@ export function locationOf({ url, namespace, connection }: StoreSettings): Locat
     const message = `${displayUrl(url)}: "${name}" is ${JSON.stringify(value)}. ${remedy}`;
     throw new DoggedError('invalid_config', message);
   };
-  const schema = option('schema', 'public', /^[\w-]{1,63}$/, 'Use up to 63 letters, digits, "_" or "-".');
+  const formerSchema = option('schema', 'public', SCHEMA_NAME, SCHEMA_REMEDY);
   const notify = option('notify', 'true', /^(true|false)$/, 'Write true or false.');
-  const { listenUrl } = connection;
+  // Prisma's URLs end in ?schema=public, which is meant for the application's tables.
+  const { listenUrl, schema = formerSchema === 'public' ? OWN_SCHEMA : formerSchema } = connection;
+  if (typeof schema !== 'string' || !SCHEMA_NAME.test(schema)) {
+    throw new DoggedError(
+      'invalid_config',
+      `connection.schema is ${JSON.stringify(schema)}. ${SCHEMA_REMEDY}`,
+    );
+  }
   if (listenUrl !== undefined && !isPostgresUrl(listenUrl)) {
     const given =
       typeof listenUrl === 'string' ? `"${displayUrl(listenUrl)}"` : `of type ${typeof listenUrl}`;
@@ -43,6 +54,7 @@ export function locationOf({ url, namespace, connection }: StoreSettings): Locat
   return {
     subject: `PostgreSQL at ${displayUrl(url)}`,
     schema,
+    formerSchema,
     tables: inSchema(schema, bare),
     bare,
     channel: notify === 'true' ? unquoted(bare.named('wake')) : null,
@@ -54,10 +66,10 @@ function isPostgresUrl(url: unknown): url is string {
   return typeof url === 'string' && /^postgres(ql)?:\/\//.test(url) && URL.canParse(url);
 }
 
-function inSchema(schema: string, bare: Tables): Names {
-  const named = (name: string): string => `"${schema}".${bare.named(name)}`;
-  const shared = Object.keys(bare).map((name) => [name, named(name)]);
-  return { ...Object.fromEntries(shared), named };
+export function inSchema(schema: string, { named, ...shared }: Tables): Tables {
+  const qualified = (name: string): string => `"${schema}".${name}`;
+  const names = Object.entries(shared).map(([table, name]) => [table, qualified(name)]);
+  return { ...(Object.fromEntries(names) as typeof shared), named: (name) => qualified(named(name)) };
 }
 
 export function unquoted(name: string): string {

@@ -18,6 +18,12 @@ SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off`;
 /** Ends a wait behind the application's transaction before the client gives up, so that none is left behind. */
 export const SHORT_WAITS = "SET lock_timeout = '5s'";
 
+/** One change of a database's schema at a time. The number is "dogged" in ASCII. */
+export const IN_TURN = `PERFORM pg_advisory_xact_lock(${0x646f67676564})`;
+
+/** Goes before a block that waits its turn, or the block would not see what was done while it waited. */
+export const SEEING_OTHERS = 'SET TRANSACTION ISOLATION LEVEL READ COMMITTED';
+
 /** A list of records, each with these fields. */
 export interface List<Field extends string> {
   /** Splits the list into the variable `fields`. */

@@ -1,8 +1,8 @@
-import { FORMAT } from '../../format.js';
 import { ENDED_STATES, type StoredState } from '../../store.js';
-import { commitRoutines } from './commit-routines.js';
-import { exchangeRoutines } from './exchange-routines.js';
-import { historyRoutines } from './history-routines.js';
+import type { Tables } from '../tables.js';
+import { APPLY_WITHIN, CHECK_WITHIN, COMMIT_ROUTINE, commitRoutines } from './commit-routines.js';
+import { EXCHANGE_ROUTINE, exchangeRoutines } from './exchange-routines.js';
+import { historyRoutines, SWEEP, TRIM } from './history-routines.js';
 import type { Location } from './location.js';
 
 // A job is two rows. Its body is written once, and its narrow place moves from one partition to another, so
@@ -26,20 +26,26 @@ const SHORT_LIVED = `WITH (
 )`;
 const LONG_LIVED = 'WITH (autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false)';
 
+/** Every table, view and sequence. */
+export function relationsOf({ named, jobs, labels, gates, leases, lanes, meta }: Tables): string[] {
+  const ofJobs = ['bodies', 'seq', 'places', ...Object.keys(PARTITIONS)].map(named);
+  return [...ofJobs, jobs, labels, gates, leases, lanes, meta];
+}
+
+export function routinesOf({ named }: Tables): string[] {
+  const entryPoints = [COMMIT_ROUTINE, EXCHANGE_ROUTINE].flatMap(({ work, procedure }) => [work, procedure]);
+  return [...entryPoints, APPLY_WITHIN, CHECK_WITHIN, TRIM, SWEEP].map(named);
+}
+
+/** Makes the tables that are missing, and every routine. */
 export function schemaOf(location: Location): string[] {
-  const { schema, tables } = location;
   return [
-    // CREATE SCHEMA IF NOT EXISTS asks for the privilege even when there is nothing to do.
-    `DO $$ BEGIN
-  IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = '${schema}') THEN CREATE SCHEMA "${schema}"; END IF;
-END $$`,
     ...jobTables(location),
     ...otherTables(location),
     ...commitRoutines(location),
     ...exchangeRoutines(location),
     ...historyRoutines(location),
-    `CREATE TABLE IF NOT EXISTS ${tables.meta} (format integer PRIMARY KEY)`,
-    `INSERT INTO ${tables.meta} (format) SELECT ${FORMAT} WHERE NOT EXISTS (SELECT FROM ${tables.meta})`,
+    `CREATE TABLE IF NOT EXISTS ${location.tables.meta} (format integer PRIMARY KEY)`,
   ];
 }
 

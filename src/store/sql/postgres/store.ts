@@ -23,6 +23,7 @@ import type { PostgresDatabase } from './database.js';
 import { EntryPoint } from './entry-point.js';
 import { EXCHANGE_ROUTINE, LANES } from './exchange-routines.js';
 import { findingsOf } from './findings.js';
+import { SWEEP, TRIM } from './history-routines.js';
 import { listen } from './listener.js';
 import { queuesOf, sizesOf } from './lists.js';
 import type { Location } from './location.js';
@@ -118,13 +119,13 @@ export class PostgresStore extends SqlStore implements Store {
   }
 
   async trim({ queue, state, endedBy, limit }: Trim): Promise<number> {
-    const sql = `SELECT ${this.#location.tables.named('trim')}(?, ?, ?, ?) AS trimmed`;
+    const sql = `SELECT ${this.#location.tables.named(TRIM)}(?, ?, ?, ?) AS trimmed`;
     const [row] = await this.#db.rows(sql, [state, queue, endedBy, limit]);
     return Number(row?.trimmed);
   }
 
   async sweep(limit: number): Promise<boolean> {
-    const sql = `SELECT ${this.#location.tables.named('sweep')}(${timeInSql(this.#givenClock)}, ?) AS more`;
+    const sql = `SELECT ${this.#location.tables.named(SWEEP)}(${timeInSql(this.#givenClock)}, ?) AS more`;
     const [row] = await this.#db.rows(sql, [limit]);
     return row?.more === 't';
   }

@@ -1,5 +1,5 @@
+import type { Tables } from '../tables.js';
 import type { PostgresDatabase } from './database.js';
-import type { Names } from './location.js';
 
 const AFTER_CLAIMS = 10_000;
 /** Small exchanges step over the same entries many times. This many steps take about as long as a vacuum. */
@@ -18,7 +18,7 @@ export class Vacuum {
   #steps = 0;
   #restsUntil = 0;
 
-  constructor(db: PostgresDatabase, { named, lanes }: Names) {
+  constructor(db: PostgresDatabase, { named, lanes }: Tables) {
     const churned = [named('waiting'), named('running'), named('deferred'), lanes];
     this.#db = db;
     this.#sql = `VACUUM (SKIP_LOCKED, PARALLEL 0) ${churned.join(', ')}`;

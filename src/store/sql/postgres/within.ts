@@ -4,7 +4,7 @@ import { queuesToWake } from '../../watchers.js';
 import { type SqlConnection, textOf } from '../connection.js';
 import { SqlReads } from '../reads.js';
 import { type Place, refuseOtherDatabase } from '../within.js';
-import { COMMIT } from './commit-routines.js';
+import { APPLY_WITHIN, CHECK_WITHIN, COMMIT } from './commit-routines.js';
 import { connect } from './connect.js';
 import { type Location, locationOf } from './location.js';
 import { isNews, writeNews } from './news.js';
@@ -36,10 +36,10 @@ export function* within(transaction: SqlConnection, settings: StoreSettings): Sc
   // writes it would wait. So it is checked apart, unless the commit may be racing with a wake of its lot.
   function* commit(changes: Commit): Script<CommitResult> {
     const checks = changes.gates.filter((gate) => gate.next === 'keep');
-    if (checks.length === 0 || !onlyAddsFreeJobs(changes)) return yield* call('applywithin', changes);
-    const checked = yield* call('checkwithin', { gates: checks, moves: [], inserts: [], wakes: [] });
+    if (checks.length === 0 || !onlyAddsFreeJobs(changes)) return yield* call(APPLY_WITHIN, changes);
+    const checked = yield* call(CHECK_WITHIN, { gates: checks, moves: [], inserts: [], wakes: [] });
     const gates = changes.gates.filter((gate) => gate.next !== 'keep');
-    return checked === 'applied' ? yield* call('applywithin', { ...changes, gates }) : checked;
+    return checked === 'applied' ? yield* call(APPLY_WITHIN, { ...changes, gates }) : checked;
   }
   const reads = new SqlReads(transaction, tables);
   return {

@@ -1,53 +1,41 @@
 import { realpathSync } from 'node:fs';
-import { refuseNewerFormat, schemaMissing } from '../../format.js';
-import { answerTo, runScript, type Script } from '../../script.js';
+import { ensureFormat, refuseOtherFormat } from '../../migration.js';
+import { answerTo, type Script } from '../../script.js';
 import type { Commit, CommitResult, Store, StoreDriver, StoreSettings, Writer } from '../../store.js';
 import type { SqlConnection } from '../connection.js';
 import { SqlReads } from '../reads.js';
-import { type Tables, tablesOf } from '../tables.js';
+import { tablesOf } from '../tables.js';
 import { onAnotherDatabase, underSavepoint } from '../within.js';
 import { SqliteDatabase } from './database.js';
 import { IN_MEMORY, locationOf } from './location.js';
-import { jobSchema, leaseSchema, withBodies } from './schema.js';
+import { formatOf, migratable, migrationScript } from './migration.js';
+import { leaseSchema, withBodies } from './schema.js';
 import { SqliteStore } from './store.js';
 import { SqliteWrites } from './writes.js';
 
 export const sqliteDriver: Required<StoreDriver> = {
   open,
   within,
-  schema: ({ namespace }) => jobSchema(tablesOf('sqlite', namespace)),
+  schema: ({ namespace }) => migrationScript(tablesOf('sqlite', namespace)),
 };
 
-async function open({ url, namespace, migrate, clock }: StoreSettings): Promise<Store> {
+async function open({ url, namespace, migrate, clock = Date }: StoreSettings): Promise<Store> {
   const location = locationOf(url);
   const tables = tablesOf('sqlite', namespace);
   const db = await SqliteDatabase.open(location);
   let leases: SqliteDatabase | undefined;
   try {
-    if (!(await db.whenFree(() => runScript(hasSchema(db.direct, tables, location.file))))) {
-      if (!migrate) throw schemaMissing(location.file, namespace);
-      await db.write(() => jobSchema(tables).map((statement) => db.direct.run(statement)));
-    }
     // Heartbeats have a file of their own, so that an application's long write does not end any lease.
     const file = location.file === IN_MEMORY ? IN_MEMORY : `${realpathSync(location.file)}-leases`;
     leases = await SqliteDatabase.open({ file, synchronous: 'normal' });
     await leases.run(leaseSchema(tables));
-    return new SqliteStore(db, leases, tables, clock ?? Date);
+    await ensureFormat(migratable(location.file, { db, leases, tables }, clock), { migrate, namespace });
+    return new SqliteStore(db, leases, tables, clock);
   } catch (error) {
     db.close();
     leases?.close();
     throw error;
   }
-}
-
-function* hasSchema(db: SqlConnection, tables: Tables, file: string): Script<boolean> {
-  const found = yield* answerTo(
-    db.rows('SELECT name FROM sqlite_schema WHERE name = ?', [tables.meta.slice(1, -1)]),
-  );
-  if (found.length === 0) return false;
-  const [meta] = yield* answerTo(db.rows(`SELECT format FROM ${tables.meta}`));
-  refuseNewerFormat(file, Number(meta?.format));
-  return true;
 }
 
 function* within(transaction: SqlConnection, { url, namespace }: StoreSettings): Script<Writer> {
@@ -59,7 +47,7 @@ function* within(transaction: SqlConnection, { url, namespace }: StoreSettings):
   if (!isSameFile(main?.file as string, file)) {
     throw onAnotherDatabase((main?.file as string) || 'a database in memory', file);
   }
-  if (!(yield* hasSchema(transaction, tables, file))) throw schemaMissing(file, namespace);
+  refuseOtherFormat(file, namespace, yield* formatOf(transaction, tables));
 
   const reads = new SqlReads(transaction, withBodies(tables));
   const writes = new SqliteWrites(transaction, tables);

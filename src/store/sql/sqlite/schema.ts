@@ -1,9 +1,15 @@
 import { FORMAT } from '../../format.js';
 import type { Tables } from '../tables.js';
 
-/** The tables as they are read: `jobs` is the view that has every body in its place. */
+/**
+ * The tables as they are read: `jobs` has every body in its place. It is no view, because drizzle-kit fails on a
+ * file with a view that it is told to ignore.
+ */
 export function withBodies(tables: Tables): Tables {
-  return { ...tables, jobs: tables.named('records') };
+  const jobs = `(SELECT seq, id, queue, state, position, job_rank, job_at, holder, revision, ledger,
+    coalesce(nullif(body, ''), (SELECT body FROM ${tables.named('bodies')} WHERE seq = job.seq), '') AS body
+  FROM ${tables.jobs} AS job)`;
+  return { ...tables, jobs };
 }
 
 export function jobSchema(tables: Tables): string[] {
@@ -29,23 +35,14 @@ export function jobSchema(tables: Tables): string[] {
     `CREATE TABLE IF NOT EXISTS ${bodies} (seq INTEGER PRIMARY KEY, body TEXT NOT NULL)`,
     `CREATE TRIGGER IF NOT EXISTS ${tables.named('rebodied')} AFTER UPDATE OF body ON ${tables.jobs}
   WHEN old.body = '' BEGIN DELETE FROM ${bodies} WHERE seq = old.seq; END`,
-    `CREATE VIEW IF NOT EXISTS ${withBodies(tables).jobs} AS
-  SELECT seq, id, queue, state, position, job_rank, job_at, holder, revision, ledger,
-    coalesce(nullif(body, ''), (SELECT body FROM ${bodies} WHERE seq = job.seq), '') AS body
-  FROM ${tables.jobs} AS job`,
     `CREATE TABLE IF NOT EXISTS ${tables.labels} (
   label TEXT NOT NULL,
   seq INTEGER NOT NULL,
   PRIMARY KEY (label, seq)
 ) WITHOUT ROWID`,
     `CREATE INDEX IF NOT EXISTS ${tables.named('labelled')} ON ${tables.labels} (seq)`,
-    `CREATE TABLE IF NOT EXISTS ${tables.gates} (
-  gate TEXT PRIMARY KEY,
-  version TEXT NOT NULL,
-  state TEXT NOT NULL,
-  expires_at INTEGER
-)`,
-    `CREATE INDEX IF NOT EXISTS ${tables.named('expiring')} ON ${tables.gates} (expires_at) WHERE expires_at IS NOT NULL`,
+    gateTable(tables.gates),
+    `CREATE INDEX IF NOT EXISTS ${tables.named('expiries')} ON ${tables.gates} (expires_at) WHERE expires_at IS NOT NULL`,
     `CREATE TABLE IF NOT EXISTS ${tables.lanes} (
   worker TEXT NOT NULL,
   lane INTEGER NOT NULL,
@@ -54,6 +51,15 @@ export function jobSchema(tables: Tables): string[] {
     `CREATE TABLE IF NOT EXISTS ${tables.meta} (format INTEGER NOT NULL)`,
     `INSERT INTO ${tables.meta} (format) SELECT ${FORMAT} WHERE NOT EXISTS (SELECT 1 FROM ${tables.meta})`,
   ];
+}
+
+export function gateTable(name: string): string {
+  return `CREATE TABLE IF NOT EXISTS ${name} (
+  gate TEXT PRIMARY KEY,
+  version TEXT NOT NULL,
+  state TEXT NOT NULL,
+  expires_at INTEGER
+)`;
 }
 
 export function leaseSchema(tables: Tables): string {

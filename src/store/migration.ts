@@ -1,0 +1,86 @@
+import { DoggedError } from '../errors.js';
+import { FORMAT } from './format.js';
+import type { Store, StoreSettings, WorkerRecord } from './store.js';
+
+/** The format of a store that is empty, or half made. */
+export const EMPTY = 0;
+
+/** For a migration's own check, which catches a worker that started a moment ago and serves the printed statements. */
+export const STOP_WORKERS = 'Stop the workers of the older Dogged, and then run "dogged migrate"';
+
+const WORKERS_NAMED = 5;
+/** A lease that ends this much later than its length allows was written while the store's clock was ahead. */
+const CLOCK_SLACK_MS = 60_000;
+
+/** A store in any format. Its workers are those of the format that it has now. */
+export interface Migratable extends Pick<Store, 'now' | 'workers' | 'retire'> {
+  /** For messages. */
+  subject: string;
+  format(): Promise<number>;
+  /** Brings it to `FORMAT`. Safe beside the same call in another process, and after a call that was cut off. */
+  migrate(from: number): Promise<void>;
+}
+
+/** Makes or upgrades the store if the settings allow that, and otherwise refuses any format but this version's. */
+export async function ensureFormat(
+  store: Migratable,
+  { migrate, namespace }: Pick<StoreSettings, 'migrate' | 'namespace'>,
+): Promise<void> {
+  let found = await store.format();
+  if (found < FORMAT && migrate) {
+    try {
+      if (found !== EMPTY) await retireOlderWorkers(store, found);
+      await store.migrate(found);
+    } catch (error) {
+      // Another process may have migrated meanwhile, and the live workers are then its own.
+      if ((await store.format().catch(() => found)) === found) throw error;
+    }
+    found = await store.format();
+  }
+  refuseOtherFormat(store.subject, namespace, found);
+}
+
+export function refuseOtherFormat(subject: string, namespace: string, found: number): void {
+  if (found === FORMAT) return;
+  const problem =
+    found === EMPTY
+      ? `has no Dogged tables for the namespace "${namespace}", and they may not be made here. Run "dogged migrate".`
+      : found < FORMAT
+        ? `holds data in format ${found}, and may not be upgraded to format ${FORMAT} here. ${STOP_WORKERS}.`
+        : `holds data in format ${found}, and this version of Dogged reads up to format ${FORMAT}. ` +
+          'Upgrade the dogged package.';
+  throw new DoggedError('store_refused', `${subject} ${problem}`);
+}
+
+// A worker that is only frozen could renew its lease later, and would keep jobs that it can no longer settle.
+async function retireOlderWorkers(store: Migratable, format: number): Promise<void> {
+  const workers = (await store.workers()).filter((worker) => !worker.retired);
+  const now = store.now();
+  const alive = workers.filter((worker) => isAlive(worker, now));
+  if (alive.length > 0) throw workersAlive(store.subject, format, alive, now);
+  for (const { id, expiresAt } of workers) await store.retire(id, expiresAt > now ? 'now' : 'if_expired');
+}
+
+function isAlive(worker: WorkerRecord, now: number): boolean {
+  const left = worker.expiresAt - now;
+  return left > 0 && left <= profileOf(worker).lease + CLOCK_SLACK_MS;
+}
+
+function profileOf({ info }: WorkerRecord): { host: string; pid: number; lease: number } {
+  return JSON.parse(info) as ReturnType<typeof profileOf>;
+}
+
+function workersAlive(subject: string, format: number, alive: WorkerRecord[], now: number): DoggedError {
+  const names = alive
+    .slice(0, WORKERS_NAMED)
+    .map(profileOf)
+    .map(({ host, pid }) => `process ${pid} on ${host}`);
+  if (alive.length > WORKERS_NAMED) names.push(`${alive.length - WORKERS_NAMED} more`);
+  const seconds = Math.ceil(Math.max(...alive.map(({ expiresAt }) => expiresAt - now)) / 1000);
+  return new DoggedError(
+    'store_refused',
+    `${subject} holds data in format ${format}, and cannot be upgraded to format ${FORMAT} while workers of the ` +
+      `older Dogged are alive: ${names.join(', ')}. Stop each "dogged work" and queue.work() of that version, and ` +
+      `try again. A worker that was killed counts until its lease ends, in ${seconds} s.`,
+  );
+}

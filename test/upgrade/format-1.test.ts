@@ -1,0 +1,190 @@
+import { expect, test } from 'vitest';
+import { defineJob } from '../../src/index.js';
+import { coreOf } from '../../src/queue/core.js';
+import { driverFor } from '../../src/store/open.js';
+import { Reaper } from '../../src/worker/reaper.js';
+import { errorOf, queueOnOwnClock, realQueue } from '../support/queues.js';
+import { describeEachStore, sqliteStore } from '../support/stores.js';
+import { dumpFile, runStatements } from './dumps.js';
+import { emptyDatabase, olderStore, projectAt, shopAt } from './older-store.js';
+import { shop } from './shop.js';
+
+const DEFINITIONS = {
+  sqlite: `SELECT name, sql FROM sqlite_schema ORDER BY name`,
+  mysql: `SELECT CONCAT_WS(' ', table_name, column_name, column_type, is_nullable, column_default) AS definition
+      FROM information_schema.columns WHERE table_schema = DATABASE()
+    UNION SELECT CONCAT_WS(' ', table_name, index_name, non_unique, seq_in_index, column_name)
+      FROM information_schema.statistics WHERE table_schema = DATABASE()
+    ORDER BY 1`,
+  postgres: `SELECT concat_ws(' ', oid::regclass, relkind, reloptions, pg_get_viewdef(oid), pg_get_indexdef(oid), (
+        SELECT string_agg(concat_ws(' ', attname, atttypid::regtype, attnotnull), ',' ORDER BY attnum)
+        FROM pg_attribute WHERE attrelid = pg_class.oid AND relkind <> 'i'
+      )) FROM pg_class WHERE relname LIKE 'dogged%'
+    UNION SELECT pg_get_functiondef(oid) FROM pg_proc WHERE pronamespace = 'dogged'::regnamespace
+    ORDER BY 1`,
+};
+
+async function recoverDeadWorkers(queue) {
+  const core = coreOf(queue)!;
+  const settings = { lease: 30_000, mayFollowOutage: false, isOwn: () => false };
+  const reaper = new Reaper(await core.store(), settings, core.log);
+  await reaper.caughtUp;
+  await reaper.stop();
+}
+
+describeEachStore((store) => {
+  const isSql = store.kind !== 'redis';
+
+  test('a store of the release opens on first use, and tells all that the release told', async () => {
+    await shopAt(store, await olderStore(store)).expectWhole();
+  });
+
+  test('the work that the release left half done is finished, and none of it twice', async () => {
+    const { queue, jobs, done, drain, advance } = shopAt(store, await olderStore(store));
+    const taken = () => done.splice(0).sort();
+    const inOrder = (pattern: RegExp) => done.filter((label) => pattern.test(label));
+
+    // The dead worker still holds its slots and its place in the order. The queue "held" is still paused.
+    await drain();
+    expect(taken()).toEqual([]);
+    expect(await queue.dispatch(jobs.unique, 'unique')).toMatchObject({ id: 'unique', duplicate: true });
+    expect(await queue.dispatch(jobs.plain, 'again', { id: 'completed' })).toMatchObject({ duplicate: true });
+    await queue.dispatch(jobs.debounced, 'draft 3');
+
+    await recoverDeadWorkers(queue);
+    await advance('1m');
+    expect(inOrder(/^order/)).toEqual(['order 1!', 'order 2', 'order 3']);
+    expect(inOrder(/^link/)).toEqual(['link 2b!', 'link 3']);
+    expect(inOrder(/^pay/)).toEqual(['pay! from page 7', 'pay! with ch_1']);
+    expect(taken().filter((label) => !/^(order|link|pay|tick)/.test(label))).toEqual([
+      'member 2!',
+      'running!',
+      'slot 1!',
+      'slot 2',
+    ]);
+    expect(await queue.get('wire!')).toMatchObject({ state: 'failed', cause: 'uncertain_effect' });
+
+    await queue.resume('held');
+    await drain();
+    expect(inOrder(/^(ann|bob)/)).toEqual(['ann 1', 'bob 1', 'ann 2', 'ann 3']);
+    expect(taken().filter((label) => !/^(ann|bob)/.test(label))).toEqual(['encrypted', 'paced 1?', 'rich']);
+
+    await advance('45m');
+    expect(taken().filter((label) => label !== 'tick')).toEqual([
+      'backoff?',
+      'batch succeeded',
+      'delayed',
+      'draft 3',
+      'member 3',
+      'paced 2?',
+      'probe',
+      'unique',
+    ]);
+
+    await advance('1h');
+    expect(taken()).toEqual(['grant 2', 'tick']);
+    await queue.failed.retry({ name: 'brittle' });
+    await advance('1h');
+    expect(taken()).toEqual(['broken 1?', 'broken 2', 'failed?', 'grant 3', 'tick']);
+    expect((await queue.stats()).total).toMatchObject({ waiting: 0, running: 0, scheduled: 0, failed: 2 });
+    expect((await queue.chains.list()).map((chain) => chain.state)).toEqual(['completed', 'completed']);
+  });
+
+  // On the real clock, because a test queue sees no markers but its own.
+  test.runIf(isSql)('a write that job.once made on the release is not made again', async () => {
+    const url = await olderStore(store);
+    const done: string[] = [];
+    const { jobs, config } = shop(defineJob, { did: (what) => done.push(what), markers: url });
+    const { queue } = realQueue({ url, ...config });
+    await queue.runNow(jobs.pay, 'other');
+    await recoverDeadWorkers(queue);
+    await queue.work();
+    await expect.poll(() => queue.get('pay!')).toMatchObject({ state: 'completed' });
+    expect(done.filter((what) => what.endsWith('ledger'))).toEqual(['other ledger']);
+  });
+
+  test('processes that start together upgrade it once', async () => {
+    const url = await olderStore(store);
+    const project = projectAt(url);
+    const runs = await Promise.all(['jobs', 'migrate', 'jobs', 'migrate'].map((name) => project.run(name)));
+    expect(runs).toMatchObject(Array(4).fill({ code: 0 }));
+    await shopAt(store, url, { migrate: false }).expectWhole();
+  });
+
+  test('so do many queues in the same moment', async () => {
+    const url = await olderStore(store);
+    await Promise.all(Array.from({ length: 8 }, () => shopAt(store, url).expectWhole()));
+  });
+
+  test('with migrate: false it is refused, until "dogged migrate" has run', async () => {
+    const url = await olderStore(store);
+    const { queue, expectWhole } = shopAt(store, url, { migrate: false });
+    expect(await errorOf(() => queue.stats())).toMatchObject({
+      code: 'store_refused',
+      message: expect.stringMatching(/holds data in format 1.*run "dogged migrate"/),
+    });
+    expect(await projectAt(url, { migrate: false }).run('migrate')).toMatchObject({ code: 0 });
+    await expectWhole();
+  });
+
+  test('a lease that was written while the clock was far ahead does not hold the upgrade up', async () => {
+    const { queue, clock } = queueOnOwnClock({ url: await olderStore(store) });
+    clock.time = 0;
+    expect((await queue.stats()).total.running).toBe(7);
+    expect(await (await coreOf(queue)!.store()).workers()).toMatchObject([{ retired: true }]);
+  });
+
+  test.runIf(isSql)('it ends up with the same tables and routines as a new store', async () => {
+    const urls = [await olderStore(store), await emptyDatabase(store)];
+    await Promise.all(urls.map((url) => projectAt(url).run('migrate')));
+    const [upgraded, fresh] = await Promise.all(
+      urls.map((url) => runStatements(url, DEFINITIONS[store.kind])),
+    );
+    expect(fresh.length).toBeGreaterThan(10);
+    expect(upgraded).toEqual(fresh);
+  });
+
+  /** SQLite's printed statements cannot see the leases, so they ask that the last worker has stopped cleanly. */
+  async function olderStoreAtRest() {
+    const url = await olderStore(store);
+    if (store.kind === 'sqlite') await runStatements(url, 'DELETE FROM dogged_lanes');
+    return url;
+  }
+
+  test.runIf(isSql)('the statements of --sql upgrade it, and may run twice', async () => {
+    const url = await olderStoreAtRest();
+    const { stdout } = await projectAt(url).run('migrate', '--sql');
+    await runStatements(url, stdout);
+    await runStatements(url, stdout);
+    await shopAt(store, url, { migrate: false }).expectWhole();
+  });
+
+  // PostgreSQL has one statement, and Redis one script.
+  test.runIf(store.kind === 'mysql' || store.kind === 'sqlite')(
+    'an upgrade that was cut off after any of its statements is finished by the next',
+    async () => {
+      const { config } = coreOf(realQueue(store.fresh()).queue)!;
+      const script = (await driverFor(store.kind)).schema!({ ...config.store, namespace: 'default' });
+      const firstChange = script.findIndex((statement) => !statement.startsWith('CREATE'));
+      expect(script.length - firstChange).toBeGreaterThan(5);
+      for (let count = firstChange; count < script.length; count++) {
+        const url = await olderStoreAtRest();
+        await runStatements(url, script.slice(0, count).join(';\n'));
+        const { queue, expectWhole } = shopAt(store, url);
+        await expectWhole();
+        await queue.close();
+      }
+    },
+  );
+});
+
+test('failed jobs that the release exported can be imported', async () => {
+  const address = sqliteStore.fresh();
+  const project = projectAt(address.url, address);
+  expect(await project.run('failed', 'import', dumpFile('export.jsonl'))).toMatchObject({ code: 0 });
+  expect(await realQueue(address).queue.get('trip?')).toMatchObject({
+    state: 'failed',
+    payload: 'trip?',
+    attempts: [{ error: { message: 'Request failed with status code 503' } }],
+  });
+});
