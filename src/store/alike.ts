@@ -35,8 +35,8 @@ export function inSameList(one: Placement, other: Placement): boolean {
   return one.state === other.state && one.queue === other.queue && one.holder === other.holder;
 }
 
-/** What the job adds to the size of its list. Only history is weighed. */
-export function bytesOf({ state, ledger }: Placement, body: string): number {
-  const isHistory = (HISTORY_STATES as readonly string[]).includes(state);
+/** What the job adds to the size of its list. Only history is weighed, and no kept job. */
+export function bytesOf({ state, holder, ledger }: Placement, body: string): number {
+  const isHistory = holder === '' && (HISTORY_STATES as readonly string[]).includes(state);
   return isHistory ? Buffer.byteLength(body) + Buffer.byteLength(ledger) : 0;
 }

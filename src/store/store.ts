@@ -30,7 +30,7 @@ export interface Placement {
   rank: number;
   /** When it is or was due; for a running job, when it was claimed; for a finished one, when it ended. */
   at: number;
-  /** The worker of a running job, the lot of a parked one, and otherwise ''. */
+  /** The worker of a running job, the lot of a parked one, the pin of a kept one, and otherwise ''. */
   holder: string;
   /** What has happened to the job so far. */
   ledger: string;
@@ -51,7 +51,7 @@ export interface StoredJob extends Placement {
 export interface NewJob extends Placement {
   id: string;
   body: string;
-  /** What `labelled` finds it by. No label is given twice. */
+  /** What `labelled` finds it by, and what may pin it: see `Trim`. No label is given twice. */
   labels: readonly string[];
   /** Until then the id stays known, even if the job is forgotten. */
   rememberUntil: number;
@@ -151,7 +151,7 @@ export interface Claims {
 /** `retired`: the worker is retired or unknown, and nothing was applied. */
 export type ExchangeResult = Claims | Conflict | 'retired';
 
-/** A job's position in its list is its rank while it is waiting, and otherwise its `at`. */
+/** A list is in the order of `positionOf`. */
 export interface Scan {
   queue: string;
   state: ListedState;
@@ -170,16 +170,21 @@ export interface ListSize {
   count: number;
   /** For `scheduled`, how many of them have fallen due. Otherwise 0. */
   due: number;
-  /** For the history states, about how many bytes the bodies and ledgers take. Otherwise 0. */
+  /** For the history states, about how many bytes the bodies and ledgers take, without the kept jobs'. Otherwise 0. */
   bytes: number;
 }
 
 export interface SizeOptions {
   /** False lets a store give 0 for `bytes`, which spares it reading every job of the history. */
   bytes?: boolean;
+  /** False leaves the kept jobs out of `count`. */
+  kept?: boolean;
 }
 
-/** Forgets the oldest jobs of a list: at most `limit`, and none that ended after `endedBy`. */
+/**
+ * Takes the oldest jobs of a list: at most `limit`, none that ended after `endedBy`, and none that is kept. It
+ * forgets those that are not pinned. A job is pinned while one of its labels is the key of a gate.
+ */
 export interface Trim {
   queue: string;
   state: HistoryState;
@@ -236,8 +241,13 @@ export interface Store {
   /** Those that exist, forgotten ones too, in any order. */
   get(ids: readonly string[]): Promise<StoredJob[]>;
   scan(scan: Scan): Promise<StoredJob[]>;
-  /** The last inserted first. */
-  labelled(label: string, limit: number, after?: StoredJob['handle']): Promise<StoredJob[]>;
+  /** The last inserted first, unless `ascending`. */
+  labelled(
+    label: string,
+    limit: number,
+    after?: StoredJob['handle'],
+    ascending?: boolean,
+  ): Promise<StoredJob[]>;
   running(worker?: string): Promise<StoredJob[]>;
   /** Every queue that has a job, and perhaps some that had one. Its cost does not grow with the jobs. */
   queues(): Promise<string[]>;
@@ -303,6 +313,18 @@ export interface StoreDriver {
   within?(transaction: SqlConnection, settings: StoreSettings): Script<Writer>;
 }
 
-export function positionOf(job: Pick<Placement, 'state' | 'rank' | 'at'>): number {
-  return job.state === 'waiting' ? job.rank : job.at;
+/** Kept jobs stand below this position, and all other jobs of a history list at or above it. */
+export const HISTORY_START = -(2 ** 51);
+
+/**
+ * A kept job is one in a history state that has a holder. It stands ahead of the rest of its list, where no trim
+ * has to pass it. No job is moved there straight from `running`.
+ */
+export function isKept({ state, holder }: Pick<Placement, 'state' | 'holder'>): boolean {
+  return holder !== '' && HISTORY_STATES.includes(state as HistoryState);
+}
+
+export function positionOf(job: Pick<Placement, 'state' | 'rank' | 'at' | 'holder'>): number {
+  if (job.state === 'waiting') return job.rank;
+  return isKept(job) ? job.at + 2 * HISTORY_START : job.at;
 }

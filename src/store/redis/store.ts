@@ -5,6 +5,7 @@ import type {
   ExchangeResult,
   Gate,
   ListSize,
+  SizeOptions,
   Scan,
   Store,
   StoredJob,
@@ -104,8 +105,13 @@ export class RedisStore implements Store {
     return jobsOf(await this.#redis.run(SCAN, scan));
   }
 
-  async labelled(label: string, limit: number, after?: StoredJob['handle']): Promise<StoredJob[]> {
-    return jobsOf(await this.#redis.run(LABELLED, { label, limit, after }));
+  async labelled(
+    label: string,
+    limit: number,
+    after?: StoredJob['handle'],
+    ascending?: boolean,
+  ): Promise<StoredJob[]> {
+    return jobsOf(await this.#redis.run(LABELLED, { label, limit, after, ascending }));
   }
 
   async running(worker?: string): Promise<StoredJob[]> {
@@ -116,8 +122,11 @@ export class RedisStore implements Store {
     return this.#redis.run(QUEUES, {});
   }
 
-  async sizes(states: readonly ListSize['state'][]): Promise<ListSize[]> {
-    const rows = await inParts(await this.queues(), (queues) => this.#redis.run(SIZES, { queues, states }));
+  async sizes(states: readonly ListSize['state'][], options?: SizeOptions): Promise<ListSize[]> {
+    const kept = options?.kept ?? true;
+    const rows = await inParts(await this.queues(), (queues) =>
+      this.#redis.run(SIZES, { queues, states, kept }),
+    );
     return rows.map(([queue, state, count, due, bytes]) => ({ queue, state, count, due, bytes }));
   }
 

@@ -1,6 +1,7 @@
 import { answerTo, type Script } from '../script.js';
 import {
   type Gate,
+  HISTORY_START,
   HISTORY_STATES,
   type HistoryState,
   type ListSize,
@@ -14,6 +15,14 @@ import type { Tables } from './tables.js';
 
 export const JOB_COLUMNS = 'seq, id, queue, state, job_rank, job_at, holder, revision, ledger, body';
 const KEYS_A_STATEMENT = 500;
+
+/** A condition on a job of a history list. */
+export const IS_NOT_KEPT = `position >= ${HISTORY_START}`;
+
+/** A condition on the job with this `seq`. It joins no tables, so that each planner takes the two indexes. */
+export function isNotPinned({ labels, gates }: Tables, seq: string): string {
+  return `(SELECT max((SELECT 1 FROM ${gates} WHERE gate = own.label)) FROM ${labels} AS own WHERE own.seq = ${seq}) IS NULL`;
+}
 
 /** The reads that are the same on every SQL store. */
 export class SqlReads {
@@ -56,16 +65,22 @@ export class SqlReads {
     return ties.concat(yield* page('position BETWEEN ? AND ?', rest, limit - ties.length));
   }
 
-  *labelled(label: string, limit: number, after?: StoredJob['handle']): Script<StoredJob[]> {
+  *labelled(
+    label: string,
+    limit: number,
+    after?: StoredJob['handle'],
+    ascending = false,
+  ): Script<StoredJob[]> {
+    const [order, beyond, start] = ascending ? ['ASC', '>', 0] : ['DESC', '<', Number.MAX_SAFE_INTEGER];
     const found = yield* answerTo(
       this.#db.rows(
-        `SELECT seq FROM ${this.#tables.labels} WHERE label = ? AND seq < ? ORDER BY seq DESC LIMIT ${limit}`,
-        [label, after ?? Number.MAX_SAFE_INTEGER],
+        `SELECT seq FROM ${this.#tables.labels} WHERE label = ? AND seq ${beyond} ? ORDER BY seq ${order} LIMIT ${limit}`,
+        [label, after ?? start],
       ),
     );
     if (found.length === 0) return [];
     const seqs = found.map((row) => Number(row.seq));
-    return yield* this.#jobs(`WHERE seq IN (${placeholders(seqs.length)}) ORDER BY seq DESC`, seqs);
+    return yield* this.#jobs(`WHERE seq IN (${placeholders(seqs.length)}) ORDER BY seq ${order}`, seqs);
   }
 
   running(worker?: string): Script<StoredJob[]> {
@@ -81,10 +96,13 @@ export class SqlReads {
       const due = state === 'scheduled' ? `count(CASE WHEN position <= ${now} THEN 1 END)` : '0';
       const isHistory = HISTORY_STATES.includes(state as HistoryState);
       const bytes =
-        isHistory && options?.bytes !== false ? 'sum(octet_length(body) + octet_length(ledger))' : '0';
+        isHistory && options?.bytes !== false
+          ? `sum(CASE WHEN ${IS_NOT_KEPT} THEN octet_length(body) + octet_length(ledger) ELSE 0 END)`
+          : '0';
+      const counted = isHistory && options?.kept === false ? `AND ${IS_NOT_KEPT}` : '';
       const rows = await this.#db.rows(
         `SELECT queue, count(*) AS count, ${due} AS due, ${bytes} AS bytes
-         FROM ${this.#tables.jobs} WHERE state = '${state}' GROUP BY queue`,
+         FROM ${this.#tables.jobs} WHERE state = '${state}' ${counted} GROUP BY queue`,
       );
       for (const row of rows) {
         const numbers = { count: Number(row.count), due: Number(row.due), bytes: Number(row.bytes) };

@@ -42,8 +42,13 @@ export abstract class SqlStore {
     return runScript(this.#reads.scan(scan));
   }
 
-  async labelled(label: string, limit: number, after?: StoredJob['handle']): Promise<StoredJob[]> {
-    return runScript(this.#reads.labelled(label, limit, after));
+  async labelled(
+    label: string,
+    limit: number,
+    after?: StoredJob['handle'],
+    ascending?: boolean,
+  ): Promise<StoredJob[]> {
+    return runScript(this.#reads.labelled(label, limit, after, ascending));
   }
 
   async running(worker?: string): Promise<StoredJob[]> {

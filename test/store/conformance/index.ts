@@ -5,6 +5,7 @@ import { gateTests } from './gates.js';
 import type { StoreUnderTest } from './harness.js';
 import { leaseTests } from './leases.js';
 import { listTests } from './lists.js';
+import { pinTests } from './pins.js';
 
 /** All that src/store/store.ts asks of a store. */
 export function conformanceSuite(subject: StoreUnderTest) {
@@ -12,5 +13,6 @@ export function conformanceSuite(subject: StoreUnderTest) {
   describe('exchanges', () => exchangeTests(subject));
   describe('gates and parking', () => gateTests(subject));
   describe('lists and history', () => listTests(subject));
+  describe('pins and kept jobs', () => pinTests(subject));
   describe('leases', () => leaseTests(subject));
 }

@@ -72,10 +72,10 @@ end
 `;
 
 export const REMOVALS = lua`
--- For jobs that stand in no list any more. Only their ids are left.
-local function forget(handles)
+-- For jobs that stand in no list any more. Only their ids are left. The records spare it reading them again.
+local function forget(handles, records)
   local ids, rememberUntils = {}, {}
-  for index, record in ipairs(lookUp(RECORDS, handles)) do
+  for index, record in ipairs(records or lookUp(RECORDS, handles)) do
     local id, rememberUntil, labels = string.match(record, '^([^\31]*)\31([^\31]*)\31([^\31]*)')
     ids[index], rememberUntils[index] = id, rememberUntil
     if labels ~= '' then

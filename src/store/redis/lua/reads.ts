@@ -1,4 +1,4 @@
-import type { ListSize, Scan, StoredJob } from '../../store.js';
+import { HISTORY_START, type ListSize, type Scan, type StoredJob } from '../../store.js';
 import type { JobColumns } from '../records.js';
 import { KEYS, READ_JOBS } from './layout.js';
 import { defineScript, lua } from './script.js';
@@ -62,14 +62,16 @@ export const SCAN = defineScript<Scan, JobColumns>(
 );
 
 export const LABELLED = defineScript<
-  { label: string; limit: number; after?: StoredJob['handle'] },
+  { label: string; limit: number; after?: StoredJob['handle']; ascending?: boolean },
   JobColumns
 >(
   [KEYS, READ_JOBS],
   lua`
-  -- Input: label, limit, after. Result: the jobs, the last inserted first.
-  local highest = input.after and '(' .. whole(input.after) or '+inf'
-  return describe(call('ZREVRANGEBYSCORE', labelKey(input.label), highest, '-inf', 'LIMIT', '0', whole(input.limit)))
+  -- Input: label, limit, after, ascending. Result: the jobs, in the order of their insertion or against it.
+  local command, from, to = 'ZREVRANGEBYSCORE', '+inf', '-inf'
+  if input.ascending then command, from, to = 'ZRANGEBYSCORE', '-inf', '+inf' end
+  if input.after then from = '(' .. whole(input.after) end
+  return describe(call(command, labelKey(input.label), from, to, 'LIMIT', '0', whole(input.limit)))
 `,
 );
 
@@ -94,10 +96,10 @@ export const QUEUES = defineScript<object, string[]>(
 `,
 );
 
-export const SIZES = defineScript<{ queues: string[]; states: readonly string[] }, SizeRow[]>(
+export const SIZES = defineScript<{ queues: string[]; states: readonly string[]; kept: boolean }, SizeRow[]>(
   [KEYS, READ_JOBS],
   lua`
-  -- Input: queues, states. Result: a SizeRow for each list that is not empty.
+  -- Input: queues, states, and whether kept jobs count. Result: a SizeRow for each list that is not empty.
   local function countRunning()
     local counts = {}
     for _, claim in ipairs(call('HVALS', CLAIMS)) do
@@ -113,6 +115,10 @@ export const SIZES = defineScript<{ queues: string[]; states: readonly string[] 
     for _, queue in ipairs(input.queues) do
       local list = listKey(state, queue)
       local count = running and (running[queue] or 0) or call('ZCARD', list)
+      -- A waiting job of a high priority stands as low as a kept one.
+      if not input.kept and state ~= 'waiting' then
+        count = count - call('ZCOUNT', list, '-inf', '(${String(HISTORY_START)}')
+      end
       if count > 0 then
         local due = state == 'scheduled' and call('ZCOUNT', list, '-inf', whole(now)) or 0
         table.insert(rows, { queue, state, count, due, tonumber(call('HGET', BYTES, list)) or 0 })

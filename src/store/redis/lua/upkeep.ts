@@ -1,4 +1,4 @@
-import type { Trim } from '../../store.js';
+import { HISTORY_START, type Trim } from '../../store.js';
 import { KEYS, REMOVALS } from './layout.js';
 import { defineScript, lua } from './script.js';
 
@@ -18,17 +18,31 @@ export const TRIM = defineScript<Trim, number>(
   [KEYS, REMOVALS],
   lua`
   -- Input: a Trim. Result: how many jobs it forgot.
-  local list = listKey(input.state, input.queue)
-  local handles = call('ZRANGEBYSCORE', list, '-inf', whole(input.endedBy), 'LIMIT', '0', whole(input.limit))
+  local function isPinned(record)
+    for label in string.gmatch(string.match(record, '^[^\31]*\31[^\31]*\31([^\31]*)'), '[^ ]+') do
+      if call('HEXISTS', GATE_VERSIONS, label) == 1 then return true end
+    end
+    return false
+  end
+
+  local list, start = listKey(input.state, input.queue), '${String(HISTORY_START)}'
+  local oldest = call('ZRANGEBYSCORE', list, start, whole(input.endedBy), 'LIMIT', '0', whole(input.limit))
+  local handles, records = {}, {}
+  for index, record in ipairs(lookUp(RECORDS, oldest)) do
+    if not isPinned(record) then
+      handles[#handles + 1] = oldest[index]
+      records[#handles] = record
+    end
+  end
   if #handles == 0 then return 0 end
   local bytes = 0
   for _, place in ipairs(lookUp(PLACES, handles)) do
     bytes = bytes + string.match(place, '^%d+\31%a+\31[^\31]*\31[^\31]*\31[^\31]*\31[^\31]*\31(%d+)')
   end
   writeEvenIfFull()
-  call('ZREMRANGEBYRANK', list, '0', #handles - 1)
+  callWithAll('ZREM', list, handles)
   if bytes > 0 then call('HINCRBY', BYTES, list, whole(-bytes)) end
-  forget(handles)
+  forget(handles, records)
   return #handles
 `,
 );

@@ -10,6 +10,7 @@ import {
 } from '../../store.js';
 import { Watchers } from '../../watchers.js';
 import { textOf } from '../connection.js';
+import { IS_NOT_KEPT, isNotPinned } from '../reads.js';
 import { announce, SqlStore, UNFORGOTTEN_STATES } from '../sql-store.js';
 import type { Tables } from '../tables.js';
 import { batches } from './batches.js';
@@ -99,9 +100,11 @@ export class MysqlStore extends SqlStore implements Store {
 
   async trim({ queue, state, endedBy, limit }: Trim): Promise<number> {
     const { jobs } = this.#tables;
-    const isOld = `state = '${state}' AND queue = ${quote(queue)} AND position <= ${endedBy}`;
+    const isOld = `state = '${state}' AND queue = ${quote(queue)} AND ${IS_NOT_KEPT} AND position <= ${endedBy}`;
     const oldest = await this.#db.rows(
-      `SELECT id FROM ${jobs} FORCE INDEX (lists) WHERE ${isOld} ORDER BY position, seq LIMIT ${limit}`,
+      `SELECT id FROM (
+         SELECT id, seq FROM ${jobs} FORCE INDEX (lists) WHERE ${isOld} ORDER BY position, seq LIMIT ${limit}
+       ) AS oldest WHERE ${isNotPinned(this.#tables, 'oldest.seq')}`,
     );
     let forgotten = 0;
     for (const rows of batches(oldest, TRIMMED_A_STATEMENT)) {

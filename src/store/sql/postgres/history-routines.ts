@@ -1,3 +1,4 @@
+import { IS_NOT_KEPT, isNotPinned } from '../reads.js';
 import { forgetGone } from './commit-parts.js';
 import type { Location } from './location.js';
 import { FIXED_PLANS, SHORT_WAITS } from './plpgsql.js';
@@ -14,9 +15,11 @@ DECLARE
 BEGIN
   WITH gone AS (
     DELETE FROM ${named('ended')} WHERE ctid = ANY (ARRAY(
-      SELECT ctid FROM ${named('ended')}
-      WHERE state = list_state AND queue = list_queue AND position <= ended_by
-      ORDER BY position, seq LIMIT most FOR UPDATE SKIP LOCKED
+      SELECT place FROM (
+        SELECT ctid AS place, seq FROM ${named('ended')}
+        WHERE state = list_state AND queue = list_queue AND ${IS_NOT_KEPT} AND position <= ended_by
+        ORDER BY position, seq LIMIT most FOR UPDATE SKIP LOCKED
+      ) AS oldest WHERE ${isNotPinned(tables, 'oldest.seq')}
     )) RETURNING seq, revision, job_rank, job_at
   ), ${forgetGone(tables)};
   GET DIAGNOSTICS trimmed = ROW_COUNT;

@@ -1,5 +1,6 @@
-import type { ListSize } from '../../store.js';
+import type { ListSize, SizeOptions } from '../../store.js';
 import type { SqlConnection } from '../connection.js';
+import { IS_NOT_KEPT } from '../reads.js';
 import { UNFORGOTTEN_STATES } from '../sql-store.js';
 import type { PostgresDatabase } from './database.js';
 import type { Names } from './location.js';
@@ -32,6 +33,7 @@ export async function sizesOf(
   { named }: Names,
   states: readonly string[],
   now: number,
+  options?: SizeOptions,
 ): Promise<ListSize[]> {
   const counts = Object.entries(PARTITIONS).flatMap(([table, held]) => {
     const wanted = held.filter((state) => states.includes(state));
@@ -41,9 +43,10 @@ export async function sizesOf(
     const bytes = table === 'ended' ? 'sum(bytes)' : '0';
     const [column, group] =
       held.length > 1 ? ['state', 'queue, state'] : [`'${wanted[0]}' AS state`, 'queue'];
-    const filter = wanted.length < held.length ? `WHERE state IN ('${wanted.join("', '")}')` : '';
+    const filter = wanted.length < held.length ? `state IN ('${wanted.join("', '")}')` : 'true';
+    const counted = table === 'ended' && options?.kept === false ? `AND ${IS_NOT_KEPT}` : '';
     return `SELECT queue, ${column}, count(*), ${due} AS due, ${bytes} AS bytes
-            FROM ${named(table)} ${filter} GROUP BY ${group}`;
+            FROM ${named(table)} WHERE ${filter} ${counted} GROUP BY ${group}`;
   });
   if (counts.length === 0) return [];
   const rows = await readWithout(db, ['sort', 'indexscan', 'bitmapscan'], counts.join(' UNION ALL '));

@@ -7,6 +7,7 @@ import type {
   Exchange,
   ExchangeResult,
   ListSize,
+  SizeOptions,
   Store,
   StoredJob,
   StoreFinding,
@@ -113,8 +114,8 @@ export class PostgresStore extends SqlStore implements Store {
     return queuesOf(this.#reads, this.#location.tables);
   }
 
-  override sizes(states: readonly ListSize['state'][]): Promise<ListSize[]> {
-    return sizesOf(this.#db, this.#location.tables, states, this.now());
+  override sizes(states: readonly ListSize['state'][], options?: SizeOptions): Promise<ListSize[]> {
+    return sizesOf(this.#db, this.#location.tables, states, this.now(), options);
   }
 
   async trim({ queue, state, endedBy, limit }: Trim): Promise<number> {

@@ -13,7 +13,7 @@ import {
   type Trim,
 } from '../../store.js';
 import { Watchers } from '../../watchers.js';
-import { SqlReads } from '../reads.js';
+import { IS_NOT_KEPT, isNotPinned, SqlReads } from '../reads.js';
 import { announce, SqlStore, UNFORGOTTEN_STATES } from '../sql-store.js';
 import type { Tables } from '../tables.js';
 import type { SqliteDatabase } from './database.js';
@@ -92,7 +92,7 @@ export class SqliteStore extends SqlStore implements Store {
     const apart = await this.#db.rows(
       `SELECT queue, state, sum(octet_length(large.body)) AS bytes
        FROM ${this.#tables.named('bodies')} AS large CROSS JOIN ${this.#tables.jobs} USING (seq)
-       WHERE state IN (SELECT value FROM json_each(?)) GROUP BY queue, state`,
+       WHERE state IN (SELECT value FROM json_each(?)) AND ${IS_NOT_KEPT} GROUP BY queue, state`,
       [JSON.stringify(HISTORY_STATES)],
     );
     const bytes = new Map(
@@ -107,8 +107,10 @@ export class SqliteStore extends SqlStore implements Store {
   trim({ queue, state, endedBy, limit }: Trim): Promise<number> {
     const { jobs, labels } = this.#tables;
     const db = this.#db.direct;
-    const oldest = `SELECT seq FROM ${jobs} WHERE state = '${state}' AND queue = ? AND position <= ?
-                    ORDER BY position, seq LIMIT ?`;
+    const oldest = `SELECT seq FROM (
+                      SELECT seq FROM ${jobs} WHERE state = '${state}' AND queue = ? AND ${IS_NOT_KEPT} AND position <= ?
+                      ORDER BY position, seq LIMIT ?
+                    ) AS oldest WHERE ${isNotPinned(this.#tables, 'oldest.seq')}`;
     const values = [queue, endedBy, limit];
     return this.#db.write(() => {
       db.run(`DELETE FROM ${labels} WHERE seq IN (${oldest})`, values);
