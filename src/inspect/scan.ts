@@ -49,9 +49,13 @@ export async function* pagesOf(
     yield page;
     if (page.length < limit) return;
     after = placeOf(last);
-    const averageSize = page.reduce((sum, job) => sum + charactersOf(job), 0) / page.length;
-    limit = Math.ceil(Math.min(limit * 4, LARGEST_PAGE, PAGE_CHARACTERS / averageSize));
+    limit = limitAfter(page);
   }
+}
+
+function limitAfter(page: readonly StoredJob[]): number {
+  const averageSize = page.reduce((sum, job) => sum + charactersOf(job), 0) / page.length;
+  return Math.ceil(Math.min(page.length * 4, LARGEST_PAGE, PAGE_CHARACTERS / averageSize));
 }
 
 /** The jobs of one state in order of position, across queues. It reads only as far as it is read. */
@@ -112,10 +116,20 @@ export async function* jobsLabelled(
   label: string,
   after?: StoredJob['handle'],
 ): AsyncGenerator<StoredJob> {
-  for (let limit = 32, behind = after; ; limit = Math.min(limit * 2, 256)) {
-    const page = await store.labelled(label, limit, behind);
-    yield* page;
+  for await (const page of pagesLabelled(store, label, { after, ascending: false })) yield* page;
+}
+
+/** The same a page at a time, in either order. */
+export async function* pagesLabelled(
+  store: Store,
+  label: string,
+  { after, ascending }: { after?: StoredJob['handle'] | undefined; ascending: boolean },
+): AsyncGenerator<StoredJob[]> {
+  for (let limit = 32, behind = after; ; ) {
+    const page = await store.labelled(label, limit, behind, ascending);
+    if (page.length > 0) yield page;
     if (page.length < limit) return;
     behind = page.at(-1)?.handle;
+    limit = limitAfter(page);
   }
 }

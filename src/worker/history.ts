@@ -1,5 +1,6 @@
 import type { HistoryLimits } from '../queue/config.js';
 import { HISTORY_STATES, type HistoryState, type ListSize, type Store } from '../store/store.js';
+import { keepPinned, returnUnpinned } from './kept-jobs.js';
 
 const JOBS_A_TRIM = 2000;
 const NEVER = Number.MAX_SAFE_INTEGER;
@@ -8,7 +9,7 @@ const REST_AFTER_WEIGHING = 50;
 /** `left`: how many jobs it left, until a count shows that the history has changed. */
 const lastWeighing = new WeakMap<Store, { left: number | undefined; restsUntil: number }>();
 
-/** Forgets the finished jobs that are past the limits, a few at a time. Failed jobs are never among them. */
+/** Forgets the finished jobs that are past the limits, a few at a time. Failed and pinned jobs are never among them. */
 export async function pruneHistory(
   store: Store,
   limits: HistoryLimits,
@@ -18,14 +19,17 @@ export async function pruneHistory(
     let trimmed = 0;
     while (trimmed < count && (await goOn())) {
       const limit = Math.min(count - trimmed, JOBS_A_TRIM);
-      const some = await store.trim({ queue, state: state as HistoryState, endedBy, limit });
+      const oldest = { queue, state: state as HistoryState, endedBy, limit };
+      let some = await store.trim(oldest);
+      if (some < limit) some += await keepPinned(store, { ...oldest, limit: limit - some });
       trimmed += some;
       if (some < limit) break;
     }
     return trimmed;
   }
 
-  const lists = await store.sizes(HISTORY_STATES, { bytes: false });
+  await returnUnpinned(store, goOn);
+  const lists = await store.sizes(HISTORY_STATES, { bytes: false, kept: false });
   const last = lastWeighing.get(store);
   if (last && last.left !== totalOf(lists)) last.left = undefined;
   for (const list of lists) shrink(list, await trim(list, store.now() - limits.maxAge, list.count));
@@ -34,7 +38,7 @@ export async function pruneHistory(
   // Weighing reads every job, so an idle store is only counted, and a large one is weighed less often.
   if (last && (last.left !== undefined || store.now() < last.restsUntil)) return;
   const startedAt = performance.now();
-  const weighed = await store.sizes(HISTORY_STATES);
+  const weighed = await store.sizes(HISTORY_STATES, { kept: false });
   const restsUntil = store.now() + (performance.now() - startedAt) * REST_AFTER_WEIGHING;
   const excess = excessOf(weighed, limits);
   const left = totalOf(weighed) - [...excess.values()].reduce((sum, count) => sum + count, 0);
