@@ -10,11 +10,21 @@ export type { ListedJob, ListOptions } from './inspect/list.js';
 export type { Counts, QueueStats, Stats } from './inspect/stats.js';
 export type { Explanation, Reason, TimelineEntry, Verdict } from './inspect/why/explanation.js';
 export type { Backoff } from './job/backoff.js';
-export type { Checkpoint, FailedHookJob, Job, Middleware, Register } from './job/context.js';
+export type {
+  BatchOfJob,
+  BatchResults,
+  Checkpoint,
+  FailedHookJob,
+  Job,
+  MemberResult,
+  Middleware,
+  Register,
+} from './job/context.js';
 export { type Dispatchable, defineJob, type JobDefinition, type PendingJob } from './job/definition.js';
 export type { Duration } from './job/duration.js';
 export type { Cause, Outcome } from './job/ledger.js';
 export type { DispatchOptions, JobOptions } from './job/options.js';
+export type { Failure } from './job/record.js';
 export type { StoredError } from './job/stored-error.js';
 export type { BatchOptions, ChainLink, ChainOptions } from './queue/compose.js';
 export type { QueueOptions } from './queue/config.js';

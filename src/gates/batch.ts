@@ -1,6 +1,8 @@
 import type { Outgoing } from '../job/outgoing.js';
-import type { EndState } from '../job/record.js';
+import type { EndState, Failure } from '../job/record.js';
 import type { ChainPlace } from './chain.js';
+import { addFailed, firstFailed, removeFailed } from './failed-members.js';
+import { pin, unpin } from './pin.js';
 import { indexGate, type JobsView, keyFor } from './view.js';
 import { withFields } from '../job/with-fields.js';
 
@@ -31,10 +33,20 @@ export interface Batch extends Omit<BatchPlan, 'callbacks'>, Record<EndState | '
   stoppedBy?: 'failure' | 'cancel' | undefined;
   /** The callbacks that have not been queued yet. */
   owed: CallbackName[];
+  /** What follows it and has not ended: jobs by their ids, and its chain by its gate. */
+  followers?: string[];
+  /** Its members' label is pinned. */
+  isPinned?: boolean;
+  /** Absent if it was opened in format 1, which did not record its followers or its failed members. */
+  format?: 2;
 }
 
 export function batchGate(id: string): string {
   return keyFor('batch', id);
+}
+
+export function batchLabel(id: string): string {
+  return keyFor('member', id);
 }
 
 /** Gives the batch as it is, or else a new and open one. */
@@ -51,11 +63,11 @@ export function openBatch(gates: JobsView, { callbacks, ...plan }: BatchPlan): B
     duplicates: 0,
     isOpen: true,
     owed,
+    format: 2,
   };
   // The callbacks have gates of their own, so that their payloads are not written again with every member.
   for (const name of owed) gates.write(`${batchGate(plan.id)}/${name}`, callbacks[name]);
-  gates.write(indexGate(BATCH_INDEX, batch), batch.id);
-  gates.write(batchGate(plan.id), batch);
+  saveBatch(gates, batch);
   return batch;
 }
 
@@ -79,19 +91,62 @@ export function changeBatch(gates: JobsView, id: string, change: (batch: Batch) 
   if (isFinished) queueOnce(gates, batch, 'onFinish');
 
   // A failed member may still be replayed, and then the batch can succeed after all.
-  const expiresAt = isFinished && batch.failed === 0 ? gates.now + batch.keepFor : undefined;
-  gates.write(batchGate(id), batch, expiresAt);
-  if (expiresAt !== undefined) {
-    gates.write(indexGate(BATCH_INDEX, batch), id, expiresAt);
+  if (isFinished && batch.failed === 0)
     for (const name of batch.owed.splice(0)) gates.remove(`${batchGate(id)}/${name}`);
-  }
+  saveBatch(gates, batch);
   if (batch.chain && (isFinished || wasFinished))
     gates.linkMoved(batch.chain, isFinished ? outcomeOf(batch) : 'pending');
+}
+
+/** Pins the members for as long as they are needed. The batch outlasts its pin, so its id stays known. */
+export function saveBatch(gates: JobsView, batch: Batch): void {
+  const { id } = batch;
+  const isNeeded = needsMembers(batch);
+  const isChanging = isNeeded !== (batch.isPinned ?? false);
+  if (isChanging) (isNeeded ? pin : unpin)(gates, batchLabel(id));
+  batch.isPinned = isNeeded;
+  const expiresAt = !isNeeded && batch.failed === 0 ? gates.now + batch.keepFor : undefined;
+  gates.write(batchGate(id), batch, expiresAt);
+  if (isChanging || expiresAt !== undefined) gates.write(indexGate(BATCH_INDEX, batch), id, expiresAt);
+}
+
+export function needsMembers(batch: Batch): boolean {
+  if (batch.finishedAt === undefined || batch.followers?.length) return true;
+  // A failed job may stay for years, so it keeps the other members only if its replay can lead to onSuccess.
+  return batch.owed.includes('onSuccess') && outcomeOf({ ...batch, failed: 0 }) === 'completed';
+}
+
+/** Keeps the members from being pruned until `releaseMembers` is called for the same follower. */
+export function keepMembers(gates: JobsView, id: string, follower: string): void {
+  const batch = gates.read<Batch>(batchGate(id));
+  if (!batch || batch.followers?.includes(follower)) return;
+  batch.followers = [...(batch.followers ?? []), follower];
+  saveBatch(gates, batch);
+}
+
+export function releaseMembers(gates: JobsView, id: string, follower: string): void {
+  const batch = gates.read<Batch>(batchGate(id));
+  if (!batch?.followers?.includes(follower)) return;
+  batch.followers = batch.followers.filter((each) => each !== follower);
+  saveBatch(gates, batch);
+}
+
+/** Queues a job that gets the batch, if there is one, as its `job.batch`. */
+export function addFollower(
+  gates: JobsView,
+  id: string | undefined,
+  job: Outgoing,
+  fields: Partial<Outgoing['envelope']>,
+): ReturnType<JobsView['add']> {
+  const added = gates.add({ ...job, envelope: { ...job.envelope, ...fields, callbackOf: id } });
+  if (id !== undefined && !added.duplicate) keepMembers(gates, id, added.id);
+  return added;
 }
 
 export function memberMoved(
   gates: JobsView,
   id: string,
+  member: string,
   from: EndState | 'pending',
   to: EndState | 'pending',
 ): void {
@@ -101,7 +156,20 @@ export function memberMoved(
     batch[from]--;
     batch[to]++;
     if (to === 'failed' && !batch.allowFailures) batch.stoppedBy ??= 'failure';
+    if (from === 'failed') removeFailed(gates, batchGate(id), member);
+    if (to === 'failed') noteFailedMember(gates, batch, member);
   });
+}
+
+/** Only a batch that may have to tell an `onFailure` of it pays for that. */
+export function noteFailedMember(gates: JobsView, batch: Batch, member: string): void {
+  if (batch.chain || batch.owed.includes('onFailure')) addFailed(gates, batchGate(batch.id), member);
+}
+
+/** That of the first member to fail, of those that are failed now. */
+export function failureOfBatch(gates: JobsView, id: string): Failure | undefined {
+  const member = firstFailed(gates, batchGate(id));
+  return member === undefined ? undefined : gates.failureOf(member);
 }
 
 export function outcomeOf(batch: Batch): 'completed' | 'failed' | 'cancelled' {
@@ -124,9 +192,11 @@ function queueOnce(gates: JobsView, batch: Batch, name: CallbackName): void {
   const gate = `${batchGate(batch.id)}/${name}`;
   const callback = gates.read<Outgoing>(gate);
   gates.remove(gate);
-  if (callback) gates.add({ ...callback, envelope: { ...callback.envelope, callbackOf: batch.id } });
+  const failedPart = name === 'onFailure' ? failureOfBatch(gates, batch.id) : undefined;
+  if (callback) addFollower(gates, batch.id, callback, { failedPart });
 }
 
-export function memberOf(id: string, job: Outgoing): Outgoing {
-  return { ...job, envelope: withFields(job.envelope, { batch: id }) };
+export function memberOf(id: string, job: Outgoing, previousBatch?: string): Outgoing {
+  const fields = previousBatch === undefined ? { batch: id } : { batch: id, previousBatch };
+  return { ...job, envelope: withFields(job.envelope, fields) };
 }

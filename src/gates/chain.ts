@@ -1,10 +1,18 @@
 import { DoggedError } from '../errors.js';
 import type { Outgoing } from '../job/outgoing.js';
-import type { EndState } from '../job/record.js';
-import { type BatchPlan, changeBatch, memberOf, openBatch } from './batch.js';
+import type { EndState, Failure } from '../job/record.js';
+import {
+  addFollower,
+  type BatchPlan,
+  changeBatch,
+  failureOfBatch,
+  keepMembers,
+  memberOf,
+  openBatch,
+  releaseMembers,
+} from './batch.js';
 import { followHolder } from './unique.js';
 import { indexGate, type JobsView, keyFor } from './view.js';
-import { withFields } from '../job/with-fields.js';
 
 export const CHAIN_INDEX = 'chains/';
 
@@ -33,6 +41,8 @@ export interface Chain {
   index: number;
   /** That link's job or batch. For a duplicate, the job that it waits for. */
   current: { kind: 'job' | 'batch' | 'duplicate'; id: string; name: string | undefined };
+  /** The link before that one, if it was a batch. */
+  previousBatch?: string | undefined;
   failures: number;
   createdAt: number;
   endedAt?: number | undefined;
@@ -90,7 +100,8 @@ export function linkMoved(gates: JobsView, { id, index }: ChainPlace, to: EndSta
   if (to === 'failed') return failChain(gates, chain);
   if (to === 'cancelled' || to === 'forgotten') return endChain(gates, chain, 'cancelled');
   if (index + 1 === chain.length) return endChain(gates, chain, 'completed');
-  startLink(gates, { ...chain, state: 'running', index: index + 1 });
+  if (chain.previousBatch !== undefined) releaseMembers(gates, chain.previousBatch, chainGate(id));
+  startLink(gates, { ...chain, state: 'running', index: index + 1, previousBatch: currentBatch(chain) });
 }
 
 function startLink(gates: JobsView, chain: Chain): void {
@@ -104,11 +115,12 @@ function startLink(gates: JobsView, chain: Chain): void {
     const { id, name } = link.batch;
     arrive({ kind: 'batch', id, name });
     openBatch(gates, { ...link.batch, chain: place });
-    for (const member of link.members) gates.add(memberOf(id, member));
+    keepMembers(gates, id, chainGate(chain.id));
+    for (const member of link.members) gates.add(memberOf(id, member, chain.previousBatch));
     return changeBatch(gates, id, (batch) => (batch.isOpen = false));
   }
   const { envelope } = link.job;
-  const { id, duplicate } = gates.add({ ...link.job, envelope: withFields(envelope, { chain: place }) });
+  const { id, duplicate } = addFollower(gates, chain.previousBatch, link.job, { chain: place });
   arrive({ kind: duplicate ? 'duplicate' : 'job', id, name: envelope.name });
   // The job that holds the key does this link's work, so the chain goes on when that one has ended.
   const ended = duplicate && envelope.unique && followHolder(gates, envelope.unique, place);
@@ -118,15 +130,41 @@ function startLink(gates: JobsView, chain: Chain): void {
 function failChain(gates: JobsView, chain: Chain): void {
   if (chain.state === 'failed') return;
   const failures = chain.failures + 1;
-  gates.write(chainGate(chain.id), { ...chain, state: 'failed', failures });
-  const onFailure = gates.read<Outgoing>(partGate(chain.id, 'onFailure'));
+  const failed: Chain = { ...chain, state: 'failed', failures };
+  gates.write(chainGate(chain.id), failed);
+  const onFailure = lastOnFailure(gates, failed);
   if (onFailure)
-    gates.add({ ...onFailure, id: failures === 1 ? onFailure.id : `${onFailure.id}-${failures}` });
+    addFollower(gates, batchOfLink(chain), onFailure, { failedPart: failureOfLink(gates, chain) });
+}
+
+/** The chain's `onFailure`, with the id that it has for the latest failure. */
+export function lastOnFailure(gates: JobsView, { id, failures }: Chain): Outgoing | undefined {
+  const job = gates.read<Outgoing>(partGate(id, 'onFailure'));
+  return job && failures > 1 ? { ...job, id: `${job.id}-${failures}` } : job;
+}
+
+export function failureOfLink(gates: JobsView, { current }: Chain): Failure | undefined {
+  return current.kind === 'batch' ? failureOfBatch(gates, current.id) : gates.failureOf(current.id);
+}
+
+/** The `job.batch` of the link that it has come to. */
+export function batchOfLink(chain: Chain): string | undefined {
+  return currentBatch(chain) ?? chain.previousBatch;
+}
+
+/** A chain keeps the members of a batch until the link after that batch has ended. */
+export function batchesKeptBy(chain: Chain): string[] {
+  return [chain.previousBatch, currentBatch(chain)].filter((id) => id !== undefined);
+}
+
+function currentBatch({ current }: Chain): string | undefined {
+  return current.kind === 'batch' ? current.id : undefined;
 }
 
 function endChain(gates: JobsView, chain: Chain, state: ChainState): void {
   for (let index = chain.index + 1; index < chain.length; index++) gates.remove(partGate(chain.id, index));
   gates.remove(partGate(chain.id, 'onFailure'));
+  for (const id of batchesKeptBy(chain)) releaseMembers(gates, id, chainGate(chain.id));
   gates.write(indexGate(CHAIN_INDEX, chain), chain.id, gates.now + chain.keepFor);
   gates.write(chainGate(chain.id), { ...chain, state, endedAt: gates.now }, gates.now + chain.keepFor);
 }

@@ -1,8 +1,8 @@
 import { type Ledger, lastAttempt } from '../job/ledger.js';
-import { type EndState, isFinished, type JobRecord } from '../job/record.js';
+import { type EndState, failureOf, isFinished, type JobRecord } from '../job/record.js';
 import type { Transition } from '../job/transition.js';
 import type { StoredState } from '../store/store.js';
-import { memberMoved } from './batch.js';
+import { memberMoved, releaseMembers } from './batch.js';
 import { linkMoved } from './chain.js';
 import { giveBack, withdraw } from './limits/enter.js';
 import { giveUpNumber, takeNumber } from './order.js';
@@ -16,17 +16,23 @@ import type { JobsView } from './view.js';
 export function followMove(gates: JobsView, job: JobRecord, transition: Transition): Transition {
   const { envelope, ledger } = job;
   let next = ledger.holds || ledger.waiting ? leaveLimits(gates, job, transition) : transition;
-  if (!(envelope.unique ?? envelope.order ?? envelope.chain ?? envelope.batch)) return next;
+  if (!(envelope.unique ?? envelope.order ?? envelope.chain ?? envelope.batch ?? envelope.callbackOf))
+    return next;
 
   const from = stageOf(job.stored.state, ledger);
   const to = stageOf(next.state, next.ledger);
   if (from === to || (from !== 'pending' && from !== 'failed')) return next;
+  const { id } = job.stored;
+  if (to === 'failed') gates.noteFailure(failureOf(id, next.ledger));
   if (envelope.order) next = keepOrder(gates, envelope.order, job, next, to === 'pending');
   if (envelope.unique && to !== 'pending') {
-    for (const place of endUnique(gates, envelope.unique, job.stored.id, to)) linkMoved(gates, place, to);
+    for (const place of endUnique(gates, envelope.unique, id, to)) linkMoved(gates, place, to);
   }
-  if (envelope.batch) memberMoved(gates, envelope.batch, from, to);
+  if (envelope.batch) memberMoved(gates, envelope.batch, id, from, to);
   if (envelope.chain) linkMoved(gates, envelope.chain, to);
+  // A failed job may be replayed, and then reads the batch's results again.
+  if (envelope.callbackOf && to !== 'pending' && to !== 'failed')
+    releaseMembers(gates, envelope.callbackOf, id);
   return next;
 }
 

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Outgoing } from '../job/outgoing.js';
-import type { EndState } from '../job/record.js';
+import type { EndState, Failure } from '../job/record.js';
 import type { StoredJob } from '../store/store.js';
 import type { ChainPlace } from './chain.js';
 
@@ -30,6 +30,10 @@ export interface JobsView extends GateView {
   firstRank(queue: string, priority: number): number | undefined;
   add(job: Outgoing): { id: string; duplicate: boolean };
   linkMoved(place: ChainPlace, to: EndState | 'pending'): void;
+  /** Notes a failure that this commit stores, and that `job` therefore does not show. */
+  noteFailure(failure: Failure): void;
+  /** Nothing unless the job is failed. */
+  failureOf(id: string): Failure | undefined;
 }
 
 /** A key under `index` that sorts the newest first. */

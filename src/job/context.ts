@@ -1,9 +1,9 @@
 import type { EffectOptions, OnceOptions, SynchronousTransaction } from '../effects/options.js';
 import type { Transaction } from '../store/sql/transaction/adapt.js';
-import type { DispatchArguments, Dispatchable, PendingJob } from './definition.js';
+import type { DispatchArguments, Dispatchable, JobDefinition, PendingJob } from './definition.js';
 import type { Duration } from './duration.js';
-import type { Cause } from './ledger.js';
 import type { DispatchOptions } from './options.js';
+import type { Failure } from './record.js';
 
 /**
  * Types `job.context` in every handler:
@@ -37,8 +37,32 @@ export interface SnoozeOptions {
   holdLimit?: boolean;
 }
 
-export interface BatchOfJob {
+/** A member of a batch that has completed. */
+export interface MemberResult<Payload = unknown, Result = unknown> {
+  id: string;
+  /** As its handler got it. */
+  payload: Payload;
+  /** Undefined unless its job has a `result` schema. */
+  result: Result;
+}
+
+export interface BatchResults {
   readonly id: string;
+  /**
+   * The members of this job that have completed, in the order in which they were added.
+   *
+   * ```ts
+   * for await (const { payload, result } of job.batch.results(countWords)) total += result.words;
+   * ```
+   */
+  results<Input, Payload, Result, Returned, Context>(
+    part: JobDefinition<Input, Payload, Result, Returned, Context>,
+  ): AsyncIterable<MemberResult<Payload, Result>>;
+}
+
+export interface BatchOfJob extends BatchResults {
+  /** For a member of a list in a chain: the link before it, if that was a list too. */
+  readonly previous: BatchResults | undefined;
   /** For a member. Like `job.dispatch`, they are stored with this attempt's outcome, before it is counted. */
   add(members: PendingJob | readonly PendingJob[]): void;
 }
@@ -50,8 +74,10 @@ export interface Job<Context = RegisteredContext> {
   readonly queue: string;
   readonly operationKey: string | undefined;
   readonly payload: unknown;
-  /** The batch that this job is a member or a callback of. */
+  /** The batch that this job is a member or a callback of, or that it comes after in a chain. */
   readonly batch: BatchOfJob | undefined;
+  /** In the `onFailure` of a chain or a batch: the failure of the link or the member. */
+  readonly failure: Failure | undefined;
   /** This attempt's number in the job's history, from 1. */
   readonly attempt: number;
   /** The tries spent, this one included. A snooze spends none, and a replay starts again at 1. */
@@ -101,7 +127,7 @@ export interface Job<Context = RegisteredContext> {
 
 /** What a `failed` hook sees. The hook is a job of its own, so `id` is not that of the job that failed. */
 export interface FailedHookJob<Context = RegisteredContext> extends Job<Context> {
-  readonly failure: { id: string; cause: Cause };
+  readonly failure: Failure;
 }
 
 /** Runs around a handler. If it does not call `next`, the handler does not run. */

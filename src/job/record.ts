@@ -1,6 +1,6 @@
 import type { ChainPlace } from '../gates/chain.js';
 import type { StoredJob } from '../store/store.js';
-import type { Cause, Ledger } from './ledger.js';
+import { type Cause, type Ledger, lastError } from './ledger.js';
 import type { Level, RuleValues } from './rules.js';
 import type { StoredError } from './stored-error.js';
 
@@ -9,8 +9,9 @@ export interface Deadline {
   level: Level;
 }
 
-/** The failure that a `failed` hook is queued for. */
+/** The failure that a `failed` hook or an `onFailure` is queued for. */
 export interface Failure {
+  /** The job that failed. */
   id: string;
   cause: Cause;
   error: StoredError;
@@ -40,10 +41,15 @@ export interface Envelope {
   tenant?: string;
   order?: string;
   chain?: ChainPlace;
-  /** The batch that it is a member of, or a callback of. */
+  /** The batch that it is a member of, and the batch that was the link before that one. */
   batch?: string;
+  previousBatch?: string;
+  /** The batch that it follows: as a callback, as the next link of a chain, or as that chain's `onFailure`. */
   callbackOf?: string;
+  /** It is the `failed` hook of this failure. */
   failure?: Failure;
+  /** It is the `onFailure` of a chain or a batch, and this is the failure of the link or the member. */
+  failedPart?: Failure;
   /** The span that dispatched it, as a W3C traceparent. */
   trace?: string;
   /** SQS's id for the message that brought the job. */
@@ -104,6 +110,15 @@ export function deadlineOf({
   return ledger.deadlineAt === undefined
     ? envelope.deadline
     : { ...envelope.deadline, at: ledger.deadlineAt };
+}
+
+export function failureOf(id: string, ledger: Ledger): Failure {
+  const cause = ledger.cause as Cause;
+  const error = lastError(ledger) ?? {
+    name: 'JobFailedError',
+    message: `The job failed with the cause "${cause}".`,
+  };
+  return { id, cause, error };
 }
 
 /** `forgotten`: it failed, and then someone gave it up. */

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type ChainPlace, linkMoved } from '../gates/chain.js';
 import type { JobsView } from '../gates/view.js';
 import type { Outgoing } from '../job/outgoing.js';
-import type { EndState } from '../job/record.js';
+import { type EndState, type Failure, failureOf, openRecord } from '../job/record.js';
 import type { Commit, Gate, GateWrite, Move, NewJob, StoredJob, Wake } from '../store/store.js';
 import { addJob, type Dispatched } from './steps.js';
 
@@ -45,6 +45,7 @@ export class Draft implements JobsView {
   readonly #touchedIds = new Set<string>();
   /** Made only when a step asks for a job. */
   #insertsById: Map<string, NewJob> | undefined;
+  #failures: Map<string, Failure> | undefined;
 
   constructor(now: number, knowledge: Knowledge) {
     this.now = now;
@@ -93,6 +94,17 @@ export class Draft implements JobsView {
 
   linkMoved(place: ChainPlace, to: EndState | 'pending'): void {
     linkMoved(this, place, to);
+  }
+
+  noteFailure(failure: Failure): void {
+    (this.#failures ??= new Map()).set(failure.id, failure);
+  }
+
+  failureOf(id: string): Failure | undefined {
+    const noted = this.#failures?.get(id);
+    if (noted) return noted;
+    const job = this.job(id);
+    return job?.state === 'failed' ? failureOf(id, openRecord(job).ledger) : undefined;
   }
 
   isKnown(id: string): boolean {

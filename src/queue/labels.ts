@@ -1,7 +1,10 @@
+import { batchLabel } from '../gates/batch.js';
 import { keyFor } from '../gates/view.js';
 import type { Envelope } from '../job/record.js';
 
 // A label is how the store finds jobs other than by id or list. A job without one pays nothing.
+
+export { batchLabel };
 
 const NO_LABELS: readonly string[] = [];
 
@@ -11,10 +14,6 @@ export function operationLabel(operationKey: string): string {
 
 export function tagLabel(tag: string): string {
   return keyFor('tag', tag);
-}
-
-export function batchLabel(id: string): string {
-  return keyFor('member', id);
 }
 
 export function labelsOf({

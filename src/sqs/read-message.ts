@@ -73,7 +73,15 @@ const rules = fields<Record<keyof typeof STORABLE_RULE_CHECKS, unknown>>({
 });
 
 /** What only a worker puts in an envelope. */
-type Inward = 'failure' | 'transportId' | 'duplicateOf' | 'chain' | 'batch' | 'callbackOf';
+type Inward =
+  | 'failure'
+  | 'transportId'
+  | 'duplicateOf'
+  | 'chain'
+  | 'batch'
+  | 'previousBatch'
+  | 'callbackOf'
+  | 'failedPart';
 
 const envelope = fields<Omit<Outgoing['envelope'], Inward>>(
   {

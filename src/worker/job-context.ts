@@ -5,9 +5,19 @@ import { GuardedWrite } from '../effects/once.js';
 import { checkEffect, checkOnce, type EffectOptions, workName } from '../effects/options.js';
 import { DoggedError } from '../errors.js';
 import { memberOf } from '../gates/batch.js';
+import { resultsOf } from '../inspect/batch-results.js';
 import { callback, checkOptions, flag, invalid } from '../job/checks.js';
-import type { BatchOfJob, Checkpoint, FailedHookJob, Job, SnoozeOptions } from '../job/context.js';
+import type {
+  BatchOfJob,
+  BatchResults,
+  Checkpoint,
+  FailedHookJob,
+  Job,
+  SnoozeOptions,
+} from '../job/context.js';
+import { blueprintOf } from '../job/definition.js';
 import { type Duration, durationOrDate, timeOf } from '../job/duration.js';
+import type { Outgoing } from '../job/outgoing.js';
 import { withFields } from '../queue/logger.js';
 import { checkDispatchOptions, dispatchCall, prepare } from '../queue/outgoing.js';
 import { preparePart } from '../queue/parts.js';
@@ -56,28 +66,31 @@ export class JobContext implements FailedHookJob<unknown> {
   }
 
   get failure(): FailedHookJob['failure'] {
-    return this.#attempt.job.envelope.failure as FailedHookJob['failure'];
+    const { failure, failedPart } = this.#attempt.job.envelope;
+    return (failure ?? failedPart) as FailedHookJob['failure'];
   }
 
   get batch(): BatchOfJob | undefined {
     const attempt = this.#attempt;
-    const { batch, callbackOf: id = batch } = attempt.job.envelope;
+    const { batch, previousBatch, callbackOf: id = batch } = attempt.job.envelope;
     if (id === undefined) return undefined;
     const subject = this.#subject('batch.add');
+    const join = (job: Outgoing): Outgoing => memberOf(id, job, previousBatch);
     const add = (members: unknown): void => {
       if (batch === undefined)
         throw new DoggedError(
           'invalid_option',
-          `${subject} was called in a callback, when the batch has ended. Start a new batch.`,
+          `${subject} was called in a job that follows the batch, and only a member can add to it. Start a new batch.`,
         );
       for (const [index, member] of [members].flat().entries()) {
         const job = preparePart(attempt.host.core.config, `${subject}: members[${index}]`, member);
-        const joined = job instanceof Promise ? job.then((ready) => memberOf(id, ready)) : memberOf(id, job);
+        const joined = job instanceof Promise ? job.then(join) : join(job);
         if (joined instanceof Promise) joined.catch(() => {});
         attempt.addFollowUp(joined);
       }
     };
-    return { id, add };
+    const previous = previousBatch === undefined ? undefined : this.#resultsOf(previousBatch);
+    return { ...this.#resultsOf(id), previous, add };
   }
 
   get log(): Job['log'] {
@@ -186,6 +199,14 @@ export class JobContext implements FailedHookJob<unknown> {
     };
     return new GuardedWrite(this.#attempt, this.#guards, subject, write).runIn(tx) as boolean &
       Promise<boolean>;
+  }
+
+  #resultsOf(id: string): BatchResults {
+    const results = (part: unknown): AsyncIterable<unknown> => {
+      const subject = this.#subject('batch.results');
+      return resultsOf(this.#attempt.host.core, subject, id, blueprintOf(part, `${subject}: the job`));
+    };
+    return { id, results: results as BatchResults['results'] };
   }
 
   get #guards(): Guards {

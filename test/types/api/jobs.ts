@@ -83,3 +83,17 @@ createQueue({
 });
 // @ts-expect-error another context
 createQueue({ jobs: [needsDb], setup: () => ({ db: 1 }) });
+
+// A batch's results have the payload that the member's handler got, and its result.
+const measure = defineJob({ name: 'measure', schema: z.string().transform(Number), result: z.date() });
+defineJob({
+  name: 'sum',
+  async handle(_, job) {
+    for await (const member of job.batch!.results(measure))
+      expectTypeOf(member).toEqualTypeOf<{ id: string; payload: number; result: Date }>();
+    for await (const { payload } of job.batch!.previous!.results(needsDb)) expectTypeOf(payload).toBeNumber();
+    // @ts-expect-error not a job
+    job.batch?.results('measure');
+    expectTypeOf(job.failure?.error.message).toEqualTypeOf<string | undefined>();
+  },
+});
