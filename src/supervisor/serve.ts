@@ -7,6 +7,7 @@ import { displayUrl } from '../store/settings.js';
 import { startChores } from '../worker/chores.js';
 import { profileOf } from '../worker/identity.js';
 import { settingsFor, warnAtStart } from '../worker/start-up.js';
+import { upgradeCompositions } from '../worker/upgrade-compositions.js';
 import { monotonicNow } from '../worker/watchdog/monotonic.js';
 import { type LastReport, REPORT_FD } from '../worker/watchdog/protocol.js';
 import type { Watchdog } from '../worker/watchdog/watchdog.js';
@@ -67,6 +68,7 @@ async function prepare(
   const settings = { ...settingsFor(request, registry), ...(kind === 'alone' && { queues: [] }) };
   const store = await patiently(() => core.store());
   if (kind === 'shared' && !start.waitsForStore) await (await core.sqs())?.refuseIfUnusable(settings.queues);
+  await patiently(() => upgradeCompositions(core));
   const jobs = registry.runnable(settings.flags);
   const context = await core.context();
   const supervised = new Supervised({ core, store, id, context, jobs, settings }, start, watchdog);

@@ -13,6 +13,7 @@ import { Reaper } from './reaper.js';
 import { recoverJobs } from './recovery.js';
 import { checkWorkOptions } from './request.js';
 import { settingsFor, warnAtStart } from './start-up.js';
+import { upgradeCompositions } from './upgrade-compositions.js';
 import { failIfStuck } from './stuck.js';
 import { LONGEST_TIMER_MS } from './timeouts.js';
 import { Watchdog } from './watchdog/watchdog.js';
@@ -58,6 +59,7 @@ export async function workInProcess(core: QueueCore, options: WorkOptions = {}):
   const context = await core.context();
   await (await core.sqs())?.refuseIfUnusable(settings.queues);
   await warnAtStart(core, store, registry);
+  await upgradeCompositions(core);
   const parts = {
     core,
     store,

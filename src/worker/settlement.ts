@@ -1,9 +1,8 @@
 import { admit, waitForDeploy } from '../job/admit.js';
 import { DEFAULT_BACKOFF } from '../job/backoff.js';
 import { decide } from '../job/decide.js';
-import { type Cause, lastError } from '../job/ledger.js';
 import type { Outgoing } from '../job/outgoing.js';
-import { type JobRecord, payloadTextOf } from '../job/record.js';
+import { failureOf, type JobRecord, payloadTextOf } from '../job/record.js';
 import type { Rules } from '../job/rules.js';
 import { storeError } from '../job/stored-error.js';
 import { fail, type Transition } from '../job/transition.js';
@@ -64,16 +63,11 @@ export function withHook(
   if (transition.state !== 'failed' || !mayHaveHook) return { job, transition, followUps };
 
   const { name, priority, operationKey } = job.envelope;
-  const cause = transition.ledger.cause as Cause;
-  const error = lastError(transition.ledger) ?? {
-    name: 'JobFailedError',
-    message: `The job failed with the cause "${cause}".`,
-  };
   const envelope = {
     name: hookNameOf(name),
     priority,
     operationKey,
-    failure: { id: job.stored.id, cause, error },
+    failure: failureOf(job.stored.id, transition.ledger),
   };
   const hook = followUp(job.stored.queue, envelope, payloadTextOf(job.stored));
   return { job, transition, followUps: [...(followUps ?? []), hook] };

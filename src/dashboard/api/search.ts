@@ -88,7 +88,9 @@ async function* candidates(
       continue;
     }
     const scan = { state: state as ListedState, queues: queue ? [queue] : undefined, descending: true };
-    for await (const job of jobsInOrder(store, { ...scan, ...range, after: behind }))
+    // Kept jobs stand below the time 0.
+    const bounds = { ...range, min: range.min || undefined };
+    for await (const job of jobsInOrder(store, { ...scan, ...bounds, after: behind }))
       yield [state, openRecord(job)];
   }
 }

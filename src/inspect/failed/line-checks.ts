@@ -53,6 +53,8 @@ const backoff: Check<unknown> = (value, subject) =>
     ? listOf(count)(value, subject)
     : checkOptions(subject, value, { exponential: count, max: count, jitter: flag });
 
+const failure = fields({ id: jobId, cause: oneOf(CAUSES), error });
+
 export const envelope: Check<Omit<Envelope, 'name'>> = fields(
   { dispatchedAt: time },
   {
@@ -70,7 +72,10 @@ export const envelope: Check<Omit<Envelope, 'name'>> = fields(
     order: gateKey,
     chain: fields({ id: jobId, index: count }),
     batch: jobId,
-    failure: fields({ id: jobId, cause: oneOf(CAUSES), error }),
+    previousBatch: jobId,
+    callbackOf: jobId,
+    failure,
+    failedPart: failure,
   },
 );
 
