@@ -1,3 +1,4 @@
+import { hasSameCodes } from './error-codes.js';
 import type { Ledger } from './ledger.js';
 import type { StoredError } from './stored-error.js';
 import { withFields } from './with-fields.js';
@@ -28,6 +29,6 @@ function errorField(error: StoredError): string {
 
 function isSameError(one: StoredError | undefined, other: StoredError | undefined): boolean {
   if (!one || !other) return one === other;
-  const isAlike = one.name === other.name && one.message === other.message && one.code === other.code;
+  const isAlike = one.name === other.name && one.message === other.message && hasSameCodes(one, other);
   return isAlike && one.stack === other.stack && isSameError(one.cause, other.cause);
 }

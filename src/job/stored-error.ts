@@ -1,11 +1,11 @@
 import { inspect, types } from 'node:util';
+import { codesOf, type ErrorCodes } from './error-codes.js';
 
 /** What is kept of a thrown value. Other fields are left out: an HTTP client's error holds its credentials. */
-export interface StoredError {
+export interface StoredError extends ErrorCodes {
   name: string;
   message: string;
   stack?: string;
-  code?: string | number;
   cause?: StoredError;
 }
 
@@ -17,13 +17,11 @@ const MOST_CAUSES = 4;
 export function storeError(thrown: unknown, causesLeft: number = MOST_CAUSES): StoredError {
   try {
     if (!(thrown instanceof Error || types.isNativeError(thrown)))
-      return { name: 'NonError', message: describe(thrown) };
-    const { name, message, stack, cause, code } = thrown as Error & { code?: unknown };
+      return { name: 'NonError', message: describe(thrown), ...codesOf(thrown) };
+    const { name, message, stack, cause } = thrown;
     const stored: StoredError = { name: clip(describe(name), 100), message: describe(message) };
     if (typeof stack === 'string') stored.stack = clipStack(stack, message, stored.message);
-    if (typeof code === 'string' || Number.isFinite(code)) {
-      stored.code = typeof code === 'string' ? clip(code, 100) : (code as number);
-    }
+    Object.assign(stored, codesOf(thrown));
     const inner: unknown = cause ?? (thrown instanceof AggregateError ? thrown.errors[0] : undefined);
     if (inner !== undefined && inner !== thrown && causesLeft > 0)
       stored.cause = storeError(inner, causesLeft - 1);

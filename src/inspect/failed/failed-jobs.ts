@@ -30,7 +30,7 @@ export class FailedJobs {
     return listFailed(this.#core, options);
   }
 
-  /** Counts by job and error, with the ids and numbers in messages folded together. */
+  /** Counts by job and error, with ids and numbers folded together, and statuses and error codes kept apart. */
   async groups(options: FailedGroupsOptions = {}): Promise<FailedGroups> {
     return groupFailed(this.#core, options);
   }

@@ -21,7 +21,7 @@ export interface FailedFilter {
   name?: string | undefined;
   queue?: string | undefined;
   cause?: Cause | undefined;
-  /** Text in the last error's name, code or message, or in those of its causes. Case does not count. */
+  /** Text in the last error's name, codes, status or message, or in those of its causes. Case does not count. */
   error?: string | undefined;
   tag?: string | undefined;
   operationKey?: string | undefined;
@@ -111,6 +111,6 @@ export function matcherOf(filter: Filter, { min, max }: TimeRange): (job: JobRec
 
 function mentions(error: StoredError | undefined, text: string): boolean {
   if (!error) return false;
-  const own = `${error.name}: ${error.message}\n${error.code ?? ''}`;
+  const own = `${error.name}: ${error.message}\n${[error.code, error.subcode, error.status].join('\n')}`;
   return own.toLowerCase().includes(text) || mentions(error.cause, text);
 }

@@ -16,7 +16,7 @@ export interface FailedGroup {
   /** Pass it as the `group` of a filter. */
   key: string;
   name: string;
-  /** The error's name and message, with a `#` for each id and number. */
+  /** The error's name, status, codes and message, with a `#` for each id and other number. True of every job. */
   error: string;
   count: number;
   causes: Cause[];

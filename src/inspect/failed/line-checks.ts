@@ -19,6 +19,7 @@ import { LEVELS } from '../../job/rules.js';
 const text = textMatching(/^/, 'Use text.');
 const count = wholeNumber(0);
 const time = wholeNumber(-8.64e15, 8.64e15);
+const code: Check<unknown> = (value, subject) => typeof value === 'number' || text(value, subject);
 const gateKey = textMatching(/^[!-~]{1,190}$/, 'Leave it as it was exported.');
 
 /** An object whose named fields pass their checks. It comes back as it is, with any other fields. */
@@ -44,7 +45,7 @@ function errorWith(causesLeft: number): Check<unknown> {
     throw invalid(subject, value, 'which is one cause too many. Remove it.');
   };
   const cause = causesLeft > 0 ? errorWith(causesLeft - 1) : tooDeep;
-  return fields({ name: text, message: text }, { stack: text, cause });
+  return fields({ name: text, message: text }, { stack: text, code, subcode: code, status: count, cause });
 }
 const error = errorWith(10);
 

@@ -69,7 +69,7 @@ test('a group has its count, its first and last time and its trend', async () =>
   expect(groups).toMatchObject([
     {
       name: 'charge',
-      error: 'Error: Card # declined',
+      error: 'Error [ECONNRESET]: Card # declined',
       count: 2,
       causes: ['tries'],
       queues: ['slow', 'default'],
@@ -100,7 +100,7 @@ test.each([
   ['GET /orders/17/items failed for 3, 4, 5', 'GET /orders/#/items failed for #'],
   ["Cannot read properties of undefined (reading 'card_authorization')", undefined],
 ])('the message "%s" is folded', (message, pattern) => {
-  expect(folded(message)).toBe(pattern ?? message);
+  expect(folded(message).pattern).toBe(pattern ?? message);
 });
 
 test('a failed job is listed although the clock has been set back since', async () => {

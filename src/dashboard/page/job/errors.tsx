@@ -25,8 +25,9 @@ export function Errors({ job }: { job: Job }): VNode | null {
   );
 }
 
-function headline({ name, message, code }: StoredError): string {
-  return `${name}: ${message}${code === undefined ? '' : ` (${code})`}`;
+function headline({ name, message, code, subcode, status }: StoredError): string {
+  const codes = [code, subcode, status].filter((each) => each !== undefined);
+  return `${name}: ${message}${codes.length > 0 ? ` (${codes.join(', ')})` : ''}`;
 }
 
 function inFull(error: StoredError): string {

@@ -116,11 +116,11 @@ function problemsOf({ alerts, limits, failures, findings }: Data<'overview'>): P
     ),
     ...more(breakers.length, 'more open breaker', 'limits'),
     ...groups.slice(0, MOST_OF_A_KIND).map(
-      ({ key, name, count, error, example }): Problem => ({
+      ({ key, name, count, error }): Problem => ({
         tone: 'bad',
         icon: 'alert',
         title: `${failures.value?.truncated ? 'At least ' : ''}${counted(count, `${name} job`)} failed in the last hour`,
-        detail: (example.message ?? error).slice(0, LONGEST_ERROR),
+        detail: error.slice(0, LONGEST_ERROR),
         link: ['Review', href('failed', { group: key })],
       }),
     ),
