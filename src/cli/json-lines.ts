@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { DoggedError, isDoggedError, messageOf } from '../errors.js';
-import { parseJson } from './parse-json.js';
+import { parseJson } from '../job/parse-json.js';
 
 const LINE_FEED = 0x0a;
 const LONGEST_LINE = 64 * 2 ** 20;

@@ -6,7 +6,7 @@ import type { Dispatched } from '../../queue/steps.js';
 import { dispatchFile } from '../dispatch-file.js';
 import { asDuration, asDurationOrDate, asDurations, asList, asNumber } from '../flags.js';
 import { print, printJson } from '../output.js';
-import { parseJson } from '../parse-json.js';
+import { parseJson } from '../../job/parse-json.js';
 import { withQueue } from '../with-queue.js';
 
 const QUOTING = `Put it in single quotes, as in '{"orderId": 57}'.`;

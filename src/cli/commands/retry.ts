@@ -4,7 +4,7 @@ import { counted } from '../../inspect/words.js';
 import { addFilterFlags, type FilterFlags, selectionOf } from '../failed-flags.js';
 import { printGroups, printResult } from '../failed-output.js';
 import { asNumber } from '../flags.js';
-import { parseJson } from '../parse-json.js';
+import { parseJson } from '../../job/parse-json.js';
 import { timeCell } from '../phrases.js';
 import { withProgress } from '../progress.js';
 import { withQueue } from '../with-queue.js';
