@@ -1,5 +1,6 @@
 import { DoggedError } from '../errors.js';
 import type { EffectRecord, Policy } from '../gates/effect.js';
+import type { Objection } from '../gates/effect-settlement.js';
 import { formatDuration } from '../job/duration.js';
 
 export function usedTwice(subject: string): DoggedError {
@@ -32,6 +33,26 @@ export function uncertain(
       ? `${subject} has happened, but its result could not be stored. ${call}. ` +
           'Make run give plain data, and run "dogged retry" with --effect happened and --effect-result.'
       : `${subject} may or may not have happened. ${call} and left no result${tooLate}. ` +
-          'Ask the provider, and run "dogged retry" with --effect happened or --effect not-happened.',
+          'Ask the provider, and run "dogged retry" with --effect happened and --effect-result, or --effect not-happened.',
   );
+}
+
+const OBJECTIONS: Record<Objection, string> = {
+  no_record:
+    'has no record in this store, so a replay would call it. Import the job with its "effects", or forget it.',
+  call_in_flight: 'is being called at this moment. Wait for that call to end, and look again.',
+  later_call:
+    'has a later call than the job has failed for, which may have happened. ' +
+    'Let the job run, or replay it as it is, and ask the provider again if it fails as uncertain_effect.',
+  recorded_by_call: 'has happened: a call recorded that, and the record stands. Replay the job as it is.',
+  called_again:
+    'has been called again since, and the result of that call stands. If the earlier call went through too, ' +
+    'it may have happened twice: check with the provider. Then replay the job as it is.',
+  needs_overrule:
+    'was said to have happened. If that was right, another call would make it happen twice. ' +
+    'If it was wrong, name this job alone and add --overrule (in code, overrule: true).',
+};
+
+export function notSettled(name: string, objection: Objection): string {
+  return `The effect ${JSON.stringify(name)} ${OBJECTIONS[objection]}`;
 }

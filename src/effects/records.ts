@@ -1,4 +1,5 @@
-import type { EffectRecord } from '../gates/effect.js';
+import { hash } from 'node:crypto';
+import { type EffectRecord, isOpenToSettlement } from '../gates/effect.js';
 import type { Use } from '../gates/effect-use.js';
 import { gatesUnder, statesOf } from '../inspect/gates.js';
 import type { JobRecord } from '../job/record.js';
@@ -13,6 +14,8 @@ export type EffectState = 'done' | 'running' | 'uncertain' | 'not_applied';
 
 /** What is on record of one `job.effect`. Its result is left out. */
 export interface EffectInfo {
+  /** Tells it from another effect of the same name. */
+  id: string;
   name: string;
   state: EffectState;
   /** The job that first started it: `NAME#failed` for a hook. */
@@ -28,8 +31,10 @@ export interface EffectInfo {
   doneAt: Date | undefined;
   /** The result came from `lookup`. */
   wasLookedUp: boolean;
-  /** What a person said of it at a replay. */
-  settled: { at: Date; happened: boolean } | undefined;
+  /** What a person last said of it. */
+  settled: { at: Date; happened: boolean; hasResult: boolean } | undefined;
+  /** A person may settle it, or correct what was said. */
+  maySettle: boolean;
 }
 
 /** Every effect that the job's operation has a record of, in the order in which they began. */
@@ -38,8 +43,8 @@ export async function effectsOf(
   job: Pick<JobRecord, 'stored' | 'envelope'>,
 ): Promise<EffectInfo[]> {
   const effects: EffectInfo[] = [];
-  for await (const { record } of recordsOf(store, job))
-    effects.push(infoOf(record, await stateOf(store, record)));
+  for await (const { gate, sharedGate = gate, record } of recordsOf(store, job))
+    effects.push(infoOf(sharedGate, record, await stateOf(store, record)));
   return effects.sort((one, other) => one.firstStartedAt.getTime() - other.firstStartedAt.getTime());
 }
 
@@ -55,15 +60,20 @@ export async function* recordsOf(
   }
 }
 
+export function effectIdOf(gate: string): string {
+  return hash('sha256', gate).slice(0, 10);
+}
+
 async function stateOf(store: Store, { done, hold, doubt }: EffectRecord): Promise<EffectState> {
   if (done) return 'done';
   if (hold) return (await endOfHolder(store, hold)) === undefined ? 'running' : 'uncertain';
   return doubt ? 'uncertain' : 'not_applied';
 }
 
-function infoOf(record: EffectRecord, state: EffectState): EffectInfo {
+function infoOf(gate: string, record: EffectRecord, state: EffectState): EffectInfo {
   const { name, jobName, starts, lastStart, done, settled } = record;
   return {
+    id: effectIdOf(gate),
     name,
     state,
     jobName,
@@ -75,6 +85,11 @@ function infoOf(record: EffectRecord, state: EffectState): EffectInfo {
     lastStartedAt: new Date(lastStart.at),
     doneAt: done && new Date(done.at),
     wasLookedUp: done?.wasLookedUp ?? false,
-    settled: settled && { at: new Date(settled.at), happened: settled.happened },
+    settled: settled && {
+      at: new Date(settled.at),
+      happened: settled.happened,
+      hasResult: settled.happened && Boolean(done?.result),
+    },
+    maySettle: state !== 'running' && isOpenToSettlement(record),
   };
 }

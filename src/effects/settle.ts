@@ -1,22 +1,67 @@
-import { settleDoubt } from '../gates/effect.js';
-import type { GateView } from '../gates/view.js';
-import type { JobRecord } from '../job/record.js';
+import { DoggedError } from '../errors.js';
+import { applySettlement, objectionTo, type Settlement } from '../gates/effect-settlement.js';
+import { checkOptions, flag, required } from '../job/checks.js';
+import type { Codec } from '../job/codec.js';
+import { jobId } from '../job/options.js';
+import { openRecord } from '../job/record.js';
+import type { QueueCore } from '../queue/core.js';
+import { notSettled } from './messages.js';
+import { workName } from './options.js';
+import { targetOf } from './target.js';
 
-/** What a person has found out about an uncertain effect. */
-export interface EffectSettlement {
+/** What a person has found out about an effect. Said again, it corrects what was said before. */
+export interface SettleOptions {
   happened: boolean;
-  /** What `job.effect` gives from now on, encoded by the queue's codec. Without it, that is `undefined`. */
-  resultText?: string | undefined;
+  /** What `job.effect` gives from now on. Without it, that is `undefined`, or the result that was given before. */
+  result?: unknown;
+  /** The effect's name. It is needed only if the job has several that could be meant. */
+  name?: string | undefined;
+  /** Lets `happened: false` replace an earlier `happened: true`, so that the call is made again. */
+  overrule?: boolean | undefined;
 }
 
-/**
- * For the step that replays a job which failed as `uncertain_effect`; `job` is as it failed. Nothing changes
- * if the effect has a result by now or has been started again since: the job then goes by the record.
- */
-export function settleEffect(
-  draft: GateView,
-  { ledger }: JobRecord,
-  { happened, resultText = '' }: EffectSettlement,
-): void {
-  if (ledger.uncertainEffect) settleDoubt(draft, ledger.uncertainEffect, happened, resultText);
+export interface SettledEffect {
+  name: string;
+  /** False if its record said so already. */
+  changed: boolean;
+}
+
+export interface CheckedSettlement extends Settlement {
+  name?: string | undefined;
+}
+
+export function checkSettlement(codec: Codec, subject: string, options: unknown): CheckedSettlement {
+  const checks = {
+    happened: flag,
+    result: (value: unknown): unknown => value,
+    name: workName,
+    overrule: flag,
+  };
+  const { result, ...said } = checkOptions(subject, options, checks);
+  const happened = required(said.happened, `${subject}: happened`, '{ happened: true }');
+  if (result === undefined) return { ...said, happened };
+  if (happened) return { ...said, happened, resultText: codec.encode(`${subject}: result`, result) };
+  throw new DoggedError('invalid_option', `${subject}: what did not happen has no result. Leave that out.`);
+}
+
+/** Changes the record of one of the job's effects, and leaves the job as it is. */
+export async function settleEffect(
+  core: QueueCore,
+  id: string,
+  options: SettleOptions,
+): Promise<SettledEffect> {
+  const settlement = checkSettlement(core.config.codec, 'settleEffect', options);
+  const store = await core.store();
+  const [stored] = await store.get([jobId(id, 'settleEffect: the id')]);
+  if (!stored || stored.state === 'forgotten') {
+    const message = `There is no job ${JSON.stringify(id)}. Check the id, or name another job of its operation.`;
+    throw new DoggedError('job_not_found', message);
+  }
+  const target = await targetOf(store, openRecord(stored), settlement.name);
+  if (!target) throw new DoggedError('invalid_option', `Job ${id} has no effect to settle. Check the id.`);
+  const outcome = await core.commit(
+    (draft) => objectionTo(draft, target, settlement) ?? applySettlement(draft, target, settlement),
+  );
+  if (typeof outcome === 'boolean') return { name: target.name, changed: outcome };
+  throw new DoggedError('invalid_option', notSettled(target.name, outcome));
 }

@@ -30,9 +30,9 @@ export interface EffectRecord {
   lastStart: Runner & { at: number };
   hold?: Hold | undefined;
   doubt?: Doubt | undefined;
-  /** `result` is encoded, and absent if it could not be. */
-  done?: { at: number; result?: string | undefined; wasLookedUp?: true | undefined };
-  /** What a person last said of it. */
+  /** `result` is encoded, and absent if it could not be. `isProven`: a person gave the result, but a call succeeded. */
+  done?: { at: number; result?: string | undefined; wasLookedUp?: true | undefined; isProven?: true };
+  /** What a person last said of it. While that is "it happened", the result is that person's. */
   settled?: { at: number; happened: boolean };
 }
 
@@ -69,7 +69,8 @@ export function requestEffect(gates: GateView, request: Request): Answer {
   if (stored.jobName !== request.jobName && !request.isShared) return { kind: 'foreign', record: stored };
   if (stored.done) return { kind: 'done', record: stored };
 
-  const record = withoutAbandonedHold(gates, request, stored);
+  const record = withoutAbandonedHold(stored, request.abandoned);
+  if (record !== stored) gates.write(gate, record);
   const { hold, doubt } = record;
   if (hold) return { kind: 'held', record };
   if (!doubt || mayRepeat(policy, doubt, gates.now)) return start(gates, request, record, doubt);
@@ -83,16 +84,23 @@ export function mayRepeat({ repeatWithin }: Policy, doubt: Doubt, now: number): 
   return repeatWithin !== undefined && now < doubt.since + repeatWithin;
 }
 
-/** A result is a fact, so it is taken from anyone, even an attempt that has lost its hold. The first one stays. */
+/**
+ * A result is a fact, so it is taken from anyone, even an attempt that has lost its hold. The first one stays, and
+ * replaces a person's.
+ */
 export function recordResult(
   gates: GateView,
   gate: string,
   found: Omit<NonNullable<EffectRecord['done']>, 'at'>,
 ): void {
   const record = gates.read<EffectRecord>(gate);
-  if (!record || record.done?.result !== undefined) return;
+  if (!record || hasCallsResult(record)) return;
+  const isPersons = record.settled?.happened;
+  if (isPersons && found.result === undefined)
+    return gates.write(gate, { ...record, done: { ...record.done, isProven: true } });
+  const settled = isPersons ? undefined : record.settled;
   const done = { ...found, at: record.done?.at ?? gates.now };
-  gates.write(gate, { ...record, hold: undefined, doubt: undefined, done });
+  gates.write(gate, { ...record, hold: undefined, doubt: undefined, done, settled });
 }
 
 /** Ends a call that left no result. One that surely did nothing leaves the doubt as it was before. */
@@ -107,18 +115,24 @@ export function renewHold(gates: GateView, gate: string, hold: Hold): void {
   if (record && isSameRunner(record.hold, hold)) gates.write(gate, { ...record, hold });
 }
 
-/** A person's word on the first `starts` calls. It says nothing of a later call, and cannot undo a result. */
-export function settleDoubt(
-  gates: GateView,
-  { gate, starts }: { gate: string; starts: number },
-  happened: boolean,
-  result: string,
-): void {
-  const record = gates.read<EffectRecord>(gate);
-  if (record?.starts !== starts || record.hold) return;
-  if (record.done && (!happened || record.done.result !== undefined)) return;
-  gates.write(gate, { ...record, doubt: undefined, settled: { at: gates.now, happened } });
-  if (happened) recordResult(gates, gate, { result });
+/** Whether its result came from a call or a lookup, and not from a person. */
+export function hasCallsResult({ done, settled }: EffectRecord): boolean {
+  return done?.result !== undefined && !settled?.happened;
+}
+
+/** Whether a person may have something to say of it, or to correct. */
+export function isOpenToSettlement(record: EffectRecord): boolean {
+  return (
+    !hasCallsResult(record) && (record.hold ?? record.doubt ?? record.done ?? record.settled) !== undefined
+  );
+}
+
+/** A hold whose attempt has ended leaves a doubt. */
+export function withoutAbandonedHold(record: EffectRecord, abandoned: Request['abandoned']): EffectRecord {
+  const { hold } = record;
+  // A hold that was renewed since it was seen is not abandoned.
+  const isAbandoned = abandoned && isSameRunner(hold, abandoned.hold) && hold?.until === abandoned.hold.until;
+  return isAbandoned ? inDoubt(record, abandoned.endedAt) : record;
 }
 
 function start(
@@ -133,20 +147,6 @@ function start(
   const lastStart = { id, attempt, worker, at: now };
   gates.write(gate, { name, jobName, firstStartedAt: now, ...record, starts, lastStart, hold, doubt });
   return { kind: 'call', earlier: doubt };
-}
-
-function withoutAbandonedHold(
-  gates: GateView,
-  { gate, abandoned }: Request,
-  record: EffectRecord,
-): EffectRecord {
-  const { hold } = record;
-  // A hold that was renewed since it was seen is not abandoned.
-  if (!abandoned || !isSameRunner(hold, abandoned.hold) || hold?.until !== abandoned.hold.until)
-    return record;
-  const released = inDoubt(record, abandoned.endedAt);
-  gates.write(gate, released);
-  return released;
 }
 
 function inDoubt(record: EffectRecord, endedAt: number): EffectRecord {

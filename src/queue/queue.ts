@@ -1,3 +1,4 @@
+import type { SettledEffect, SettleOptions } from '../effects/settle.js';
 import type { Batches } from '../inspect/batches.js';
 import type { Chains } from '../inspect/chains.js';
 import type { FailedJobs } from '../inspect/failed/failed-jobs.js';
@@ -59,6 +60,8 @@ export interface Queue {
 
   /** True if the job had not ended. A running job is aborted, wherever it runs. */
   cancel(id: string): Promise<boolean>;
+  /** Says whether one of the job's effects happened, or corrects what was said. The job may be in any state, and stays in it. */
+  settleEffect(id: string, options: SettleOptions): Promise<SettledEffect>;
   /** From when this resolves, no worker on any machine takes a job of the queue. Default: the default queue. */
   pause(queue?: string): Promise<void>;
   resume(queue?: string): Promise<void>;

@@ -33,3 +33,16 @@ export function throws(message: string, fields: object = {}) {
     throw Object.assign(new Error(message), fields);
   };
 }
+
+/** The payment of the docs, whose handler reads the charge's id. Its first call loses its reply. */
+export function paymentJob() {
+  const [calls, ledger]: [number[], string[]] = [[], []];
+  const job = operation(
+    async (own, order) => {
+      const run = () => (calls.push(order) === 1 ? throws('socket hang up')() : { id: 'ch_new' });
+      ledger.push((await own.effect('charge', { run, ifUncertain: 'fail' })).id);
+    },
+    { tries: 2, backoff: 0, operationKey: (order: number) => `order:${order}` },
+  );
+  return { job, calls, ledger };
+}

@@ -1,6 +1,6 @@
-import type { EffectSettlement } from '../../effects/settle.js';
+import { type CheckedSettlement, checkSettlement, type SettleOptions } from '../../effects/settle.js';
 import { DoggedError } from '../../errors.js';
-import { type Check, callback, checkOptions, flag, required, wholeNumber } from '../../job/checks.js';
+import { type Check, callback, checkOptions, flag, wholeNumber } from '../../job/checks.js';
 import type { Codec } from '../../job/codec.js';
 import { queueName } from '../../job/options.js';
 import type { Filter } from './filter.js';
@@ -17,8 +17,8 @@ export interface RetryOptions {
   toQueue?: string | undefined;
   /** For one job: a payload in place of its own. It is checked against the job's schema. */
   payload?: unknown;
-  /** For jobs that failed as `uncertain_effect`: whether it happened and, for one job, what it gave. */
-  effect?: { happened: boolean; result?: unknown } | undefined;
+  /** For jobs that failed as `uncertain_effect`: whether it happened. For one job it may have a result, or be a correction. */
+  effect?: SettleOptions | undefined;
   /** Called after each part that has been stored. */
   onProgress?: ((soFar: { retried: number; skipped: number }) => void) | undefined;
 }
@@ -33,15 +33,12 @@ export function checkRetryOptions(codec: Codec, filter: Filter, options: unknown
     if (filter.ids?.length === 1) return value;
     throw new DoggedError('invalid_option', `${subject} is for one job. Name that job by its id.`);
   };
-  const effectCheck: Check<EffectSettlement> = (value, subject) => {
-    const { result, ...said } = checkOptions(subject, value, { happened: flag, result: forOneJob });
-    const happened = required(said.happened, `${subject}: happened`, '{ happened: true }');
-    if (result === undefined) return { happened };
-    if (happened) return { happened, resultText: codec.encode(`${subject}: result`, result) };
-    throw new DoggedError(
-      'invalid_option',
-      `${subject} did not happen, so it has no result. Leave that out.`,
-    );
+  const effectCheck: Check<CheckedSettlement> = (value, subject) => {
+    const settlement = checkSettlement(codec, subject, value);
+    const { resultText: result, name, overrule } = settlement;
+    for (const [option, given] of Object.entries({ result, name, overrule }))
+      if (given) forOneJob(given, `${subject}: ${option}`);
+    return settlement;
   };
 
   const {

@@ -1,3 +1,4 @@
+import { targetOf } from '../../effects/target.js';
 import type { JobRecord } from '../../job/record.js';
 import { commitOne } from '../../queue/commit.js';
 import type { QueueCore } from '../../queue/core.js';
@@ -47,8 +48,11 @@ export async function retryFailed(
   async function replayAll(jobs: readonly JobRecord[]): Promise<void> {
     if (!jobs[0]) return;
     const mend = payload === undefined ? undefined : await mendOf(core, jobs[0], payload);
+    const isAlone = filter.ids?.length === 1;
+    const target = plan.effect && isAlone ? await targetOf(store, jobs[0], plan.effect.name) : undefined;
+    const effect = plan.effect && { ...plan.effect, target };
     const outcomes = await commit((draft) =>
-      replayPage(draft, jobs, { ...plan, mend }, limit - result.retried),
+      replayPage(draft, jobs, { ...plan, mend, effect }, limit - result.retried),
     );
     const replayed = jobs.filter((_, index) => typeof outcomes[index] === 'number');
     const overtaken = jobs.filter((_, index) => index < outcomes.length && outcomes[index] === undefined);

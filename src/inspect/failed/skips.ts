@@ -3,7 +3,16 @@ import type { Store } from '../../store/store.js';
 import { stateOf } from '../job-info.js';
 
 export type SkipReason =
-  'not_found' | 'not_failed' | 'stuck' | 'unique' | 'not_uncertain' | 'copy_missing' | 'id_reserved';
+  | 'not_found'
+  | 'not_failed'
+  | 'stuck'
+  | 'unique'
+  | 'batch_cancelled'
+  | 'chain_cancelled'
+  | 'not_uncertain'
+  | 'not_settled'
+  | 'copy_missing'
+  | 'id_reserved';
 
 /** A job that was left as it is. */
 export interface SkippedJob {
@@ -53,7 +62,7 @@ export async function notePassedOver(
     }
     const message =
       job.state === 'failed'
-        ? 'It does not meet the filter, or has failed anew since this began.'
+        ? 'It does not meet the filter, was not in the preview, or has failed anew since this began.'
         : `It is ${stateOf(job, store.now())}, not failed.`;
     noteSkip(report, { id, reason: 'not_failed', message });
   }

@@ -27,7 +27,12 @@ function describe({
       const how = settled?.happened
         ? 'a person said that it happened'
         : `its result was ${wasLookedUp ? 'looked up' : 'recorded'}`;
-      return { text: `${began}, and ${how} at ${utc(doneAt as Date)}.` };
+      const text = `${began}, and ${how} at ${utc(doneAt as Date)}.`;
+      if (!settled?.happened || settled.hasResult) return { text };
+      return {
+        text: `${text} No result was given, so job.effect gives undefined.`,
+        advice: `If the handler needs one, run "dogged settle ${jobId} --effect happened --effect-result JSON".`,
+      };
     }
     case 'running':
       return { text: `${began}, and is in flight.` };

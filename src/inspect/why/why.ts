@@ -122,7 +122,7 @@ function stateVerdict(job: JobRecord, now: number): Verdict {
     text: `${ran}, and has failed: ${WHY_FAILED[ledger.cause]}${error ? ` (${brief(error)})` : ''}.`,
     advice:
       ledger.cause === 'uncertain_effect'
-        ? `Ask the provider, and run "dogged retry ${stored.id}" with --effect happened or --effect not-happened.`
+        ? `Ask the provider, and run "dogged retry ${stored.id}" with --effect happened and --effect-result, or --effect not-happened.`
         : `Mend the cause, and run "dogged retry ${stored.id}".`,
   };
 }

@@ -1,0 +1,49 @@
+import { type Command, Option } from 'commander';
+import type { SettleOptions } from '../effects/settle.js';
+import { parseJson } from '../job/parse-json.js';
+import { remark } from './output.js';
+
+// What `retry` and `settle` share.
+
+export interface EffectFlags {
+  effect?: 'happened' | 'not-happened';
+  effectResult?: string;
+  effectName?: string;
+  overrule?: boolean;
+}
+
+export function addEffectFlags(command: Command): Command {
+  return command
+    .addOption(
+      new Option('--effect <verdict>', 'settle an uncertain effect, or correct what was said of it').choices([
+        'happened',
+        'not-happened',
+      ]),
+    )
+    .option('--effect-result <json>', 'for one job whose effect happened: what job.effect gives')
+    .option('--effect-name <name>', 'for one job with several effects: which is meant')
+    .option('--overrule', 'for one job: let not-happened replace happened, so that the call is made again');
+}
+
+export function settlementOf(flags: EffectFlags, command: Command): SettleOptions | undefined {
+  const { effect, effectName: name, overrule } = flags;
+  const result = jsonOf('--effect-result', flags.effectResult);
+  if (effect) return { happened: effect === 'happened', result, name, overrule };
+  if (result !== undefined) command.error('--effect-result needs --effect happened. Add that.');
+  if (name !== undefined || overrule) command.error('--effect-name and --overrule need --effect. Add that.');
+  return undefined;
+}
+
+export function remarkIfNoResult({ effect, effectResult }: EffectFlags): void {
+  if (effect !== 'happened' || effectResult !== undefined) return;
+  remark(
+    'No result was given, so job.effect gives undefined unless one is on record. ' +
+      'If a handler needs one, repeat this for its job with --effect-result.',
+  );
+}
+
+export function jsonOf(flag: string, text: string | undefined): unknown {
+  return text === undefined
+    ? text
+    : parseJson(text, flag, `Quote it for the shell, as in ${flag} '{"id": 57}'.`);
+}
