@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { Preview } from '../inspect/preview.js';
 import { counted } from '../inspect/words.js';
 import { invalid } from '../job/checks.js';
 import { confirm } from './confirm.js';
@@ -33,7 +34,7 @@ export function olderThanHours(flags: ForgetFlags): Selection {
 
 export function forgetAfterAsking(selection: Selection, flags: ForgetFlags, command: Command): Promise<void> {
   return withQueue(command, async ({ queue }) => {
-    let asked = selection;
+    let preview: Preview | undefined;
     if (flags.dryRun || !flags.force) {
       const found = await queue.failed.forget(selection, { dryRun: true });
       const count = counted(found.forgotten, 'failed job');
@@ -41,11 +42,10 @@ export function forgetAfterAsking(selection: Selection, flags: ForgetFlags, comm
         return printResult(found, `${flags.dryRun ? 'Would forget' : 'Forgot'} ${count}.`, flags.json);
       }
       await confirm(`Forget ${count} for good?`, false);
-      // Jobs that fail while the question stands are not among those that it counted.
-      asked = { ...selection, until: found.asOf };
+      preview = found.preview;
     }
     const result = await withProgress('Forgot', (show) =>
-      queue.failed.forget(asked, { onProgress: ({ forgotten }) => show(forgotten) }),
+      queue.failed.forget(selection, { preview, onProgress: ({ forgotten }) => show(forgotten) }),
     );
     return printResult(result, `Forgot ${counted(result.forgotten, 'failed job')}.`, flags.json);
   });

@@ -9,6 +9,7 @@ import { type RetryResult, retryFailed } from './retry.js';
 import type { RetryOptions } from './retry-options.js';
 
 export type { SettledEffect, SettleOptions } from '../../effects/settle.js';
+export type { Preview } from '../preview.js';
 export type { FailedFilter, FailedSelection } from './filter.js';
 export type { ForgetOptions, ForgetResult } from './forget.js';
 export type { FailedGroup, FailedGroups, FailedGroupsOptions } from './groups.js';

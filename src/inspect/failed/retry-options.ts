@@ -3,6 +3,7 @@ import { DoggedError } from '../../errors.js';
 import { type Check, callback, checkOptions, flag, wholeNumber } from '../../job/checks.js';
 import type { Codec } from '../../job/codec.js';
 import { queueName } from '../../job/options.js';
+import { type Preview, preview } from '../preview.js';
 import type { Filter } from './filter.js';
 import { paceOf, rate } from './pace.js';
 import type { ReplayPlan } from './replay-step.js';
@@ -10,6 +11,8 @@ import type { ReplayPlan } from './replay-step.js';
 export interface RetryOptions {
   /** Changes nothing, and tells what would happen. */
   dryRun?: boolean | undefined;
+  /** That of a dry run. No job that it did not count is replayed. */
+  preview?: Preview | undefined;
   /** Replays at most this many, those that failed first. */
   limit?: number | undefined;
   /** As in `'50/s'`. The jobs get due times that far apart, so the pace outlives this process. */
@@ -23,7 +26,7 @@ export interface RetryOptions {
   onProgress?: ((soFar: { retried: number; skipped: number }) => void) | undefined;
 }
 
-export interface CheckedRetry extends Pick<RetryOptions, 'dryRun' | 'payload' | 'onProgress'> {
+export interface CheckedRetry extends Pick<RetryOptions, 'dryRun' | 'preview' | 'payload' | 'onProgress'> {
   limit: number;
   plan: ReplayPlan;
 }
@@ -49,6 +52,7 @@ export function checkRetryOptions(codec: Codec, filter: Filter, options: unknown
     ...rest
   } = checkOptions('failed.retry', options, {
     dryRun: flag,
+    preview,
     limit: wholeNumber(1),
     rate,
     toQueue: queueName,

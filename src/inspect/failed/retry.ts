@@ -3,6 +3,7 @@ import type { JobRecord } from '../../job/record.js';
 import { commitOne } from '../../queue/commit.js';
 import type { QueueCore } from '../../queue/core.js';
 import type { Draft } from '../../queue/draft.js';
+import { Preview } from '../preview.js';
 import { dropCopies, wholeJobs, wholePages } from './copies.js';
 import { checkSelection, type FailedSelection, rangeOf } from './filter.js';
 import { type FailedGroup, GroupTally } from './groups.js';
@@ -17,12 +18,14 @@ import { notePassedOver, noteSkip, type SkipReport } from './skips.js';
 
 export interface RetryResult extends SkipReport {
   retried: number;
-  /** Jobs that failed later were left alone. After a dry run, pass it as `until` to replay no more than was shown. */
+  /** Jobs that failed later were left alone. */
   asOf: Date;
   /** When the last of the jobs is due. */
   lastDueAt: Date | undefined;
   /** In a dry run: the jobs that would be replayed, by job and error. */
   groups?: FailedGroup[];
+  /** In a dry run: pass it as the option `preview`, to replay no more than was counted. */
+  preview?: Preview;
 }
 
 export async function retryFailed(
@@ -31,7 +34,11 @@ export async function retryFailed(
   options: RetryOptions,
 ): Promise<RetryResult> {
   const filter = checkSelection('failed.retry', selection);
-  const { dryRun, limit, payload, onProgress, plan } = checkRetryOptions(core.config.codec, filter, options);
+  const { dryRun, preview, limit, payload, onProgress, plan } = checkRetryOptions(
+    core.config.codec,
+    filter,
+    options,
+  );
 
   const store = await core.store();
   // The cache saves each page a read of the round's gate.
@@ -40,10 +47,10 @@ export async function retryFailed(
   const { round, now } = await commit((draft) => ({ round: openRound(draft), now: draft.now }));
   const asOf = new Date(Math.min(now, rangeOf(filter, now).max));
   const result: RetryResult = { retried: 0, skipped: 0, skips: [], asOf, lastDueAt: undefined };
-  const preview = dryRun ? new GroupTally(asOf.getTime()) : undefined;
+  const [tally, counted] = [new GroupTally(asOf.getTime()), new Preview()];
   const unmet = new Set(filter.ids);
   const isCovered = (job: JobRecord): boolean =>
-    job.stored.state === 'failed' && !wasReplayedSince(job, round);
+    job.stored.state === 'failed' && !wasReplayedSince(job, round) && (preview?.has(job) ?? true);
 
   async function replayAll(jobs: readonly JobRecord[]): Promise<void> {
     if (!jobs[0]) return;
@@ -63,8 +70,12 @@ export async function retryFailed(
     if (lastDueAt !== undefined) result.lastDueAt = new Date(lastDueAt);
     for (const skip of skips) noteSkip(result, skip);
     for (const { id } of [...replayed.map((job) => job.stored), ...skips]) unmet.delete(id);
-    if (preview) for (const job of replayed) preview.add(job);
-    else await dropCopies(core, replayed);
+    if (dryRun) {
+      for (const job of replayed) {
+        tally.add(job);
+        counted.add(job);
+      }
+    } else await dropCopies(core, replayed);
     await replayAll((await wholeJobs(core, await stillFailed(store, overtaken))).filter(isCovered));
   }
 
@@ -80,7 +91,7 @@ export async function retryFailed(
     },
   );
   if (result.retried < limit) await notePassedOver(store, result, [...unmet]);
-  return preview ? { ...result, groups: preview.result().groups } : result;
+  return dryRun ? { ...result, groups: tally.result().groups, preview: counted } : result;
 }
 
 /** Among such jobs it matters which is replayed first. */

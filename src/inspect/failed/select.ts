@@ -1,5 +1,6 @@
 import { type JobRecord, openRecord } from '../../job/record.js';
 import type { Store, StoredJob } from '../../store/store.js';
+import { failureOf } from '../preview.js';
 import {
   charactersOf,
   comparePlaces,
@@ -70,7 +71,6 @@ async function* inPages(
  * A worker has only moved their bodies to `failed.url`, so what was asked for them is still to be done.
  */
 export async function stillFailed(store: Store, seen: readonly JobRecord[]): Promise<JobRecord[]> {
-  const failureOf = ({ stored, ledger }: JobRecord): string => `${stored.at} ${ledger.replayRound}`;
   const failures = new Map(seen.map((job) => [job.stored.id, failureOf(job)]));
   const same: JobRecord[] = [];
   for await (const stored of failedAmong(store, [...failures.keys()])) {

@@ -5,7 +5,7 @@ import { coreOf } from '../../../src/queue/core.js';
 import { appWith } from '../../support/project.js';
 import { clockedQueue, latch, nextEvents, outcomesOf, realQueue } from '../../support/queues.js';
 import { describeEachStore } from '../../support/stores.js';
-import { beforeNextMove, fragileJob, idsOf, numbers, workUntil } from './support.js';
+import { beforeNextMove, exported, fragileJob, idsOf, importing, numbers, workUntil } from './support.js';
 
 const ALL = { all: true };
 
@@ -82,6 +82,27 @@ describeEachStore((store) => {
     await workUntil(queue, 'completed', 900);
     expect(provider.served.toSorted((a: any, b: any) => a - b)).toEqual(numbers(900));
   });
+
+  test.each(['retry', 'forget'] as const)(
+    '%s leaves a job that was imported with an older time, or has failed anew, since its preview',
+    async (action) => {
+      const { job } = fragileJob();
+      const source = clockedQueue({ jobs: [job] });
+      await source.queue.dispatch(job, 0, { id: 'imported' });
+      await source.drain();
+      const { queue, drain, advance } = clockedQueue({ jobs: [job] }, store);
+      await advance('1h');
+      for (const id of ['counted', 'anew']) await queue.dispatch(job, 0, { id });
+      await drain();
+
+      const { preview } = await queue.failed[action]({ all: true }, { dryRun: true });
+      await importing(queue, await exported(source.queue));
+      await queue.failed.retry('anew');
+      await drain();
+      await queue.failed[action]({ all: true }, { preview });
+      expect(idsOf(await queue.failed.list())).toEqual(['anew', 'imported']);
+    },
+  );
 });
 
 test('an empty filter replays and forgets nothing', async () => {
