@@ -3,6 +3,7 @@ import { ACTIONS, READS } from './api/index.js';
 import { queryOf } from './api/query.js';
 import { DOCUMENT, SAFE_HEADERS } from './document.js';
 import type { Settings } from './options.js';
+import { Previews } from './previews.js';
 import { progressLines } from './progress.js';
 import { Readings } from './readings.js';
 import { Refusal, refusalFor } from './refusal.js';
@@ -17,6 +18,7 @@ export type Respond<Incoming> = (request: Request, incoming: Incoming) => Promis
 export function responder<Incoming>(settings: Settings<Incoming>): Respond<Incoming> {
   const { queue, core, origins } = settings;
   const readings = new Readings(core);
+  const previews = new Previews(core);
 
   async function respond(request: Request, incoming: Incoming): Promise<Response> {
     const { searchParams } = new URL(request.url);
@@ -32,11 +34,10 @@ export function responder<Incoming>(settings: Settings<Incoming>): Respond<Incom
       requireMethod(request, 'GET');
       return answer(DOCUMENT, 'text/html');
     }
-    return call(
-      { queue, core, readings, readOnly: settings.readOnly || access !== true },
-      request,
-      searchParams,
-    );
+    const readOnly = settings.readOnly || access !== true;
+    const result = request.headers.get('x-dogged-result');
+    const resultJson = result === null ? undefined : Buffer.from(result, 'base64').toString();
+    return call({ queue, core, readings, previews, readOnly, resultJson }, request, searchParams);
   }
 
   return (request, incoming) =>

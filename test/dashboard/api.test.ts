@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { expect, test } from 'vitest';
 import { defineJob } from '../../src/index.js';
-import { clockedQueue, realQueue } from '../support/queues.js';
+import { clockedQueue, latch, nextEvents, realQueue } from '../support/queues.js';
 import { describeEachStore } from '../support/stores.js';
 import { apiOf } from './site.js';
 
@@ -56,9 +56,33 @@ describeEachStore((store) => {
     expect([forgetting.forgotten, cancelling.cancelled]).toEqual([3, 4]);
     await advance('1s');
     await add();
-    await act(`forget&name=broken&until=${forgetting.asOf}`);
-    await act(`cancelMatching&state=scheduled&name=fine&asOf=${cancelling.asOf}`);
+    await act(`forget&name=broken&preview=${forgetting.preview}`);
+    await act(`cancelMatching&state=scheduled&name=fine&preview=${cancelling.preview}`);
     expect((await queue.stats()).total).toMatchObject({ failed: 3, cancelled: 4, scheduled: 4 });
+  });
+
+  test('"Cancel 3 jobs" leaves those that have entered their backoff since, also on another server', async () => {
+    const outage = latch();
+    const call = defineJob({
+      name: 'call',
+      backoff: '1h',
+      handle: (_: number) => outage.opened.then(() => Promise.reject(new Error('Down'))),
+    });
+    const { queue, address } = realQueue({ jobs: [call] }, store);
+    await queue.dispatchMany(call, numbers(8));
+    await queue.dispatchMany(call, numbers(3), { delay: '1d', tags: ['later'] });
+    const [started, retrying] = [nextEvents(queue, 'started', 8), nextEvents(queue, 'retrying', 8)];
+    await queue.work({ concurrency: 10 });
+    await started;
+    const { cancelled, preview } = await apiOf(queue).act('cancelMatching&state=scheduled&dryRun=true');
+    outage.open();
+    await retrying;
+
+    const result = await apiOf(realQueue(address).queue).act(
+      `cancelMatching&state=scheduled&preview=${preview}`,
+    );
+    expect([cancelled, result.cancelled]).toEqual([3, 3]);
+    expect(await queue.list({ state: 'cancelled' })).toMatchObject(Array(3).fill({ tags: ['later'] }));
   });
 });
 
@@ -80,9 +104,9 @@ test('a job that falls due after the preview is not cancelled with the waiting o
   await queue.dispatch(fine, 1);
   await queue.dispatch(fine, 2, { id: 'later', delay: '1s' });
   const { act } = apiOf(queue);
-  const { asOf } = await act('cancelMatching&state=waiting&dryRun=true');
+  const { preview } = await act('cancelMatching&state=waiting&dryRun=true');
   await advance('2s');
-  expect(await act(`cancelMatching&state=waiting&asOf=${asOf}`)).toMatchObject({ cancelled: 1 });
+  expect(await act(`cancelMatching&state=waiting&preview=${preview}`)).toMatchObject({ cancelled: 1 });
   expect(await queue.get('later')).toMatchObject({ state: 'waiting' });
 });
 

@@ -1,6 +1,7 @@
 import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { defineJob } from '../../src/index.js';
+import { paymentJob } from '../effects/helpers.js';
 import { appWith } from '../support/project.js';
 import { clockedQueue, realQueue } from '../support/queues.js';
 import { findBinary } from '../support/server-process.js';
@@ -74,6 +75,67 @@ describe.runIf(executablePath)('in Chromium', () => {
 
     dashboard.child.kill();
     await shows('does not answer');
+  });
+
+  async function uncertainPayment() {
+    const payment = paymentJob();
+    const { queue, drain } = clockedQueue({ jobs: [payment.job] });
+    await queue.dispatch(payment.job, 1, { id: 'p' });
+    await drain();
+    return { ...payment, queue, drain, url: `${await mounted(queue)}#/job?id=p` };
+  }
+
+  test("a replay gives an uncertain effect its result, which stands in no request's URL", async () => {
+    const { drain, calls, ledger, url } = await uncertainPayment();
+    const { page, shows, requests } = await open(url);
+    await page.getByRole('button', { name: 'Replay', exact: true }).click();
+    await page.getByLabel('Did the uncertain effect happen?').selectOption('true');
+    await page.getByLabel('Its result, as JSON').fill('{id}');
+    await shows('The result is not JSON');
+    await page.getByLabel('Its result, as JSON').fill('{"id": "ch_Zoë"}');
+    await page.getByRole('button', { name: 'Replay 1 job' }).click();
+    await shows('Replayed 1 job.');
+    await drain();
+    expect({ calls, ledger }).toEqual({ calls: [1], ledger: ['ch_Zoë'] });
+    expect(requests.join()).not.toContain('ch_Zo');
+  });
+
+  test('an answer that stranded a payment is corrected on its page', async () => {
+    const { queue, drain, calls, ledger, url } = await uncertainPayment();
+    await queue.failed.retry('p', { effect: { happened: true } });
+    await drain();
+    const { page, shows, complaints } = await open(url);
+    await shows('it happened, and gave no result');
+    await page.getByRole('button', { name: 'Correct' }).click();
+    const save = page.getByRole('button', { name: 'Save the answer' });
+    await page.getByLabel('Did it happen?').selectOption('false');
+    await shows('the effect will happen twice');
+    expect(await save.isDisabled()).toBe(true);
+    await page.getByLabel('Overrule').check();
+    expect(await save.isDisabled()).toBe(false);
+
+    await page.getByLabel('Did it happen?').selectOption('true');
+    await page.getByLabel('Its result, as JSON').fill('{"id": "ch_1"}');
+    await save.click();
+    await shows('The answer is saved.');
+    await page.keyboard.press('Escape');
+    await page.getByRole('button', { name: 'Replay', exact: true }).click();
+    await page.getByRole('button', { name: 'Replay 1 job' }).click();
+    await shows('Replayed 1 job.');
+    await drain();
+    expect({ calls, ledger, complaints }).toEqual({ calls: [1], ledger: ['ch_1'], complaints: [] });
+  });
+
+  test('"Cancel 1 job" cancels that job, and not one that has joined the list since', async () => {
+    const { queue, job, url } = await uncertainPayment();
+    await queue.dispatch(job, 2, { id: 'counted', delay: '1d' });
+    const { page, shows } = await open(url.replace('job?id=p', 'jobs?state=scheduled'));
+    await page.getByRole('button', { name: /^Cancel all/ }).click();
+    await page.getByRole('button', { name: 'Cancel 1 job' }).waitFor();
+    await queue.dispatch(job, 3, { delay: '1d' });
+    await page.getByRole('button', { name: 'Cancel 1 job' }).click();
+    await shows('Cancelled 1 job.');
+    expect(await queue.list({ state: 'cancelled' })).toMatchObject([{ id: 'counted' }]);
   });
 
   test("users' text stays text and fits a phone on every page, and read-only has no controls", async () => {

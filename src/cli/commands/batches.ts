@@ -29,7 +29,7 @@ export function addCommand(program: Command): void {
       return withQueue(command, async ({ queue }) => {
         if (cancel && id !== undefined) {
           await confirm(
-            `Cancel the ${figure((await existing(queue, id)).pending)} members of ${id} that have not ended?`,
+            `Cancel the whole batch ${id}? Members that have not ended: ${figure((await existing(queue, id)).pending)} so far.`,
             force,
           );
           await queue.batches.cancel(id);

@@ -17,12 +17,13 @@ export function addCommand(program: Command): void {
     .action(({ queue, force }: { queue?: string; force?: boolean }, command: Command) =>
       withQueue(command, async ({ core }) => {
         const { name, stats, hint } = await chosenQueue(core, queue);
-        const { waiting = 0, scheduled = 0, inSqs = 0 } = stats ?? {};
-        const count = waiting + scheduled - inSqs;
-        if (count + inSqs === 0) return print(`The queue "${name}" has nothing to clear.${hint}`);
-        if (count > 0) {
-          await confirm(`Cancel ${counted(count, 'job')} of the queue "${name}"?`, force);
-          print(`Cancelled ${counted(await clearQueue(core, name), 'job')} of the queue "${name}".`);
+        const inSqs = stats?.inSqs ?? 0;
+        const found = await clearQueue(core, name, { dryRun: !force });
+        if (found.cancelled + inSqs === 0) return print(`The queue "${name}" has nothing to clear.${hint}`);
+        if (found.cancelled > 0) {
+          await confirm(`Cancel ${counted(found.cancelled, 'job')} of the queue "${name}"?`, force);
+          const { cancelled } = force ? found : await clearQueue(core, name, { preview: found.preview });
+          print(`Cancelled ${counted(cancelled, 'job')} of the queue "${name}".`);
         }
         if (inSqs > 0) {
           const message = `SQS holds about ${counted(inSqs, 'job')} of the queue "${name}", which will still run. To drop them, purge the queue in SQS.`;

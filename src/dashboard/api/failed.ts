@@ -4,16 +4,18 @@ import type { FailedGroups } from '../../inspect/failed/groups.js';
 import type { RetryResult } from '../../inspect/failed/retry.js';
 import { wholeNumber } from '../../job/checks.js';
 import { jobId, queueName, shortText } from '../../job/options.js';
+import { previewToken, type WithToken } from '../previews.js';
 import type { Progress } from '../progress.js';
 import type { Reading } from '../readings.js';
 import type { Site } from '../site.js';
+import { EFFECT_QUERY, settlementOf } from './effects.js';
 import { checkQuery, numeric, type Query, time, yesOrNo } from './query.js';
 
 const SCAN_LIMIT = 5000;
 const MOST_GROUPS = 100;
 
 export const FAILED_QUERY = { ...FILTER_CHECKS, since: time, until: time };
-const SELECTION_QUERY = { ...FAILED_QUERY, id: jobId, all: yesOrNo, dryRun: yesOrNo };
+const SELECTION_QUERY = { ...FAILED_QUERY, id: jobId, all: yesOrNo, dryRun: yesOrNo, preview: previewToken };
 
 export interface Groups extends FailedGroups {
   /** Smaller groups that are not listed. */
@@ -32,26 +34,45 @@ export function failedGroups({ queue, readings }: Site, query: Query): Promise<R
   });
 }
 
-export async function replay({ queue }: Site, query: Query, progress: Progress): Promise<RetryResult> {
-  const { id, dryRun, rate, limit, toQueue, happened, ...filter } = checkQuery(query, {
-    ...SELECTION_QUERY,
-    rate: shortText,
-    limit: numeric(wholeNumber(1)),
-    toQueue: queueName,
-    happened: yesOrNo,
-  });
-  const effect = happened === undefined ? undefined : { happened };
-  const result = await queue.failed.retry(
-    { ...filter, ids: id ? [id] : undefined },
-    { dryRun, rate, limit, toQueue, effect, onProgress: ({ retried }) => progress(retried, dryRun) },
+export async function replay(site: Site, query: Query, progress: Progress): Promise<WithToken<RetryResult>> {
+  const { id, dryRun, preview, rate, limit, toQueue, happened, effect, overrule, ...filter } = checkQuery(
+    query,
+    {
+      ...SELECTION_QUERY,
+      ...EFFECT_QUERY,
+      rate: shortText,
+      limit: numeric(wholeNumber(1)),
+      toQueue: queueName,
+    },
   );
-  return { ...result, groups: result.groups?.slice(0, MOST_GROUPS) };
+  const result = await site.queue.failed.retry(
+    { ...filter, ids: id ? [id] : undefined },
+    {
+      dryRun,
+      preview: await site.previews.load(preview),
+      rate,
+      limit,
+      toQueue,
+      effect: settlementOf(site, { happened, effect, overrule }),
+      onProgress: ({ retried }) => progress(retried, dryRun),
+    },
+  );
+  return site.previews.keep({ ...result, groups: result.groups?.slice(0, MOST_GROUPS) });
 }
 
-export function forget({ queue }: Site, query: Query, progress: Progress): Promise<ForgetResult> {
-  const { id, dryRun, ...filter } = checkQuery(query, SELECTION_QUERY);
-  return queue.failed.forget(
+export async function forget(
+  { queue, previews }: Site,
+  query: Query,
+  progress: Progress,
+): Promise<WithToken<ForgetResult>> {
+  const { id, dryRun, preview, ...filter } = checkQuery(query, SELECTION_QUERY);
+  const result = await queue.failed.forget(
     { ...filter, ids: id ? [id] : undefined },
-    { dryRun, onProgress: ({ forgotten }) => progress(forgotten, dryRun) },
+    {
+      dryRun,
+      preview: await previews.load(preview),
+      onProgress: ({ forgotten }) => progress(forgotten, dryRun),
+    },
   );
+  return previews.keep(result);
 }

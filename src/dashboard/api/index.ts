@@ -1,4 +1,5 @@
 import { batches, cancelling, limits, schedules } from './composition.js';
+import { settle } from './effects.js';
 import { failedGroups, forget, replay } from './failed.js';
 import { jobDetail } from './job.js';
 import { cancelMatching, jobList } from './jobs.js';
@@ -24,6 +25,7 @@ export const READS = {
 export const ACTIONS = {
   replay,
   forget,
+  settle,
   cancel: cancelling((queue, id) => queue.cancel(id)),
   cancelBatch: cancelling((queue, id) => queue.batches.cancel(id)),
   cancelChain: cancelling((queue, id) => queue.chains.cancel(id)),

@@ -1,15 +1,13 @@
-import { isCleared } from '../../inspect/clear.js';
-import { rangeOf } from '../../inspect/failed/filter.js';
+import { type CancelResult, cancelAll } from '../../inspect/clear.js';
 import { type JobState, recordOf, stateOf } from '../../inspect/job-info.js';
 import { oneOf, required } from '../../job/checks.js';
-import { durationOrDate } from '../../job/duration.js';
 import { lastAttempt, lastError } from '../../job/ledger.js';
 import { jobId } from '../../job/options.js';
 import type { JobRecord } from '../../job/record.js';
-import { cancelUnclaimed } from '../../queue/steer.js';
+import { previewToken, type WithToken } from '../previews.js';
 import type { Progress } from '../progress.js';
 import type { Site } from '../site.js';
-import { checkQuery, type Query, time, yesOrNo } from './query.js';
+import { checkQuery, type Query, yesOrNo } from './query.js';
 import { type Found, place, SEARCH_QUERY, search, searchAll } from './search.js';
 
 const PAGE = 50;
@@ -64,35 +62,22 @@ function rowOf({ stored, envelope, ledger }: JobRecord, now: number): JobRow {
   };
 }
 
-export interface CancelResult {
-  cancelled: number;
-  /** Jobs that were dispatched later were left alone. */
-  asOf: Date;
-}
-
-/** After a preview, `asOf` keeps it to the jobs that had been dispatched, and had fallen due or started, by then. */
-export async function cancelMatching(site: Site, query: Query, progress: Progress): Promise<CancelResult> {
-  const state = oneOf(['scheduled', 'waiting', 'running']);
-  const { dryRun, asOf, ...filter } = checkQuery(query, {
+export async function cancelMatching(
+  { core, previews }: Site,
+  query: Query,
+  progress: Progress,
+): Promise<WithToken<CancelResult>> {
+  const { dryRun, preview, ...filter } = checkQuery(query, {
     ...SEARCH_QUERY,
-    state,
+    state: oneOf(['scheduled', 'waiting', 'running']),
     dryRun: yesOrNo,
-    asOf: time,
+    preview: previewToken,
   });
   required(filter.state, 'The query: state', 'state=waiting');
-  const store = await site.core.store();
-  const { max } = rangeOf({ until: asOf ? durationOrDate(asOf, 'The query: asOf') : undefined }, store.now());
-
-  let cancelled = 0;
-  for await (const found of searchAll(store, filter)) {
-    const jobs = found
-      .filter((job) => isCleared(job, max))
-      .map((job) => job.stored)
-      .filter(({ at }) => filter.state === 'scheduled' || at <= max);
-    if (dryRun) cancelled += jobs.length;
-    else if (filter.state !== 'running') cancelled += await cancelUnclaimed(site.core, jobs);
-    else for (const { id } of jobs) cancelled += Number(await site.queue.cancel(id));
-    progress(cancelled, dryRun);
-  }
-  return { cancelled, asOf: new Date(max) };
+  const result = await cancelAll(core, searchAll(await core.store(), filter), {
+    dryRun,
+    preview: await previews.load(preview),
+    onProgress: (cancelled) => progress(cancelled, dryRun),
+  });
+  return previews.keep(result);
 }

@@ -21,6 +21,8 @@ export class RequestError extends Error {
 }
 
 const TOKEN = 'dogged-token';
+/** In base64 it still fits the 8 kB that proxies allow a header. */
+const LONGEST_RESULT_BYTES = 5000;
 const LONGEST_READ_MS = 20_000;
 let clockAhead = 0;
 
@@ -77,9 +79,17 @@ export async function act<Name extends ActionName>(
   }
 }
 
-async function request(method: string, fields: Fields, signal: AbortSignal | undefined): Promise<Response> {
+async function request(
+  method: string,
+  { result, ...fields }: Fields,
+  signal: AbortSignal | undefined,
+): Promise<Response> {
   const token = localStorage.getItem(TOKEN);
-  const headers = { 'x-dogged': '1', ...(token && { authorization: `Bearer ${token}` }) };
+  const headers = {
+    'x-dogged': '1',
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...resultHeader(result),
+  };
   const url = `${location.origin}${location.pathname}?${queryText(fields)}`;
   const response = await fetch(url, { method, headers, signal, redirect: 'manual' }).catch(() => {
     throw new RequestError(0, "The dashboard's server does not answer.");
@@ -93,6 +103,19 @@ async function request(method: string, fields: Fields, signal: AbortSignal | und
     response.status,
     isText ? await response.text() : `The server answered ${response.status}.`,
   );
+}
+
+// An effect's result may be confidential, and URLs are logged.
+function resultHeader(result: Fields[string]): Record<string, string> {
+  const bytes = new TextEncoder().encode(String(result ?? '').trim());
+  if (bytes.length > LONGEST_RESULT_BYTES) {
+    throw new RequestError(
+      400,
+      `The result has ${bytes.length} bytes, and this page can send ${LONGEST_RESULT_BYTES}. ` +
+        'Give only the fields that the handler reads, or use "dogged settle".',
+    );
+  }
+  return bytes.length > 0 ? { 'x-dogged-result': btoa(String.fromCharCode(...bytes)) } : {};
 }
 
 async function* linesOf(response: Response): AsyncGenerator<string> {

@@ -2,6 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Fields } from '../client.js';
 import { fromNow, number } from '../format.js';
+import { type Answer, AnswerFields } from '../job/settling.js';
 import { BulkDialog } from '../parts/bulk-dialog.js';
 import { Icon } from '../parts/icon.js';
 import { href } from '../route.js';
@@ -63,6 +64,7 @@ export function MendButtons({ open, object = '', isMain, ...mending }: MendButto
 
 function ReplayDialog({ selection, about, isUncertain, onClose }: DialogProps): VNode {
   const [settings, setSettings] = useState<Record<string, string>>({});
+  const [answer, setAnswer] = useState<Answer>({});
   const bind = (
     name: string,
   ): { value: string; onInput: (event: { currentTarget: { value: string } }) => void } => ({
@@ -74,8 +76,7 @@ function ReplayDialog({ selection, about, isUncertain, onClose }: DialogProps): 
       api="replay"
       verbs={['Replay', 'Replayed']}
       about={about}
-      fields={{ ...selection, ...settings }}
-      bound={({ asOf }) => ({ until: asOf })}
+      fields={{ ...selection, ...settings, ...answer }}
       countOf={({ retried }) => retried}
       onClose={onClose}
       details={({ lastDueAt, groups = [] }, isDone) => (
@@ -119,14 +120,12 @@ function ReplayDialog({ selection, about, isUncertain, onClose }: DialogProps): 
         <input placeholder="The same" {...bind('toQueue')} />
       </label>
       {isUncertain && (
-        <label class="whole">
-          Did the uncertain effect happen?
-          <select {...bind('happened')}>
-            <option value="">I do not know</option>
-            <option value="true">Yes: do not repeat it</option>
-            <option value="false">No: run it again</option>
-          </select>
-        </label>
+        <AnswerFields
+          question="Did the uncertain effect happen?"
+          answer={answer}
+          onChange={setAnswer}
+          isOneJob={Boolean(selection.id)}
+        />
       )}
     </BulkDialog>
   );
@@ -140,7 +139,6 @@ function ForgetDialog({ selection, about, onClose }: DialogProps): VNode {
       about={about}
       isDestructive
       fields={selection}
-      bound={({ asOf }) => ({ until: asOf })}
       countOf={({ forgotten }) => forgotten}
       details={(_, isDone) => !isDone && 'Payloads and histories are removed for good.'}
       onClose={onClose}

@@ -1,15 +1,24 @@
 import type { VNode } from 'preact';
-import type { Data } from '../client.js';
+import { useState } from 'preact/hooks';
 import { Card } from '../parts/frame.js';
 import { State, When } from '../parts/marks.js';
 import { Table } from '../parts/table.js';
+import { useMayChange } from '../session.js';
+import type { Job } from './job-page.js';
+import { describeSettlement, type Effect, SettleDialog } from './settling.js';
 
-export function Effects({ effects }: Pick<Data<'job'>, 'effects'>): VNode {
+export function Effects({ job, effects }: { job: Job; effects: Effect[] }): VNode {
+  const [chosen, choose] = useState<Effect | undefined>(undefined);
+  const isFailed = job.state === 'failed';
+  // While the job goes on, a doubt is for its ifUncertain to decide.
+  const isOffered = ({ maySettle, settled }: Effect): boolean =>
+    maySettle && (isFailed || settled !== undefined);
+  const hasActions = useMayChange() && effects.some(isOffered);
   return (
     <Card title="Effects">
       <Table
         rows={effects}
-        keyOf={({ name, firstStartedAt }) => name + firstStartedAt}
+        keyOf={({ id }) => id}
         columns={[
           {
             title: 'Effect',
@@ -20,7 +29,7 @@ export function Effects({ effects }: Pick<Data<'job'>, 'effects'>): VNode {
                 <p class="note">
                   Attempt {attempt} on {worker}
                   {wasLookedUp && '; its result was looked up'}
-                  {settled && `; someone said that it ${settled.happened ? 'happened' : 'did not happen'}`}
+                  {settled && `; ${describeSettlement(settled)}`}
                 </p>
               </>
             ),
@@ -32,8 +41,21 @@ export function Effects({ effects }: Pick<Data<'job'>, 'effects'>): VNode {
             kind: 'number',
             cell: ({ doneAt, lastStartedAt }) => <When time={doneAt ?? lastStartedAt} />,
           },
+          hasActions && {
+            title: 'Actions',
+            kind: 'action',
+            cell: (effect) =>
+              isOffered(effect) && (
+                <button type="button" onClick={() => choose(effect)}>
+                  {effect.settled && effect.state !== 'uncertain' ? 'Correct' : 'Settle'}
+                </button>
+              ),
+          },
         ]}
       />
+      {chosen && (
+        <SettleDialog id={job.id} isFailed={isFailed} effect={chosen} onClose={() => choose(undefined)} />
+      )}
     </Card>
   );
 }

@@ -54,7 +54,7 @@ export function JobPage({ filters: { id = '' } }: { filters: Filters }): VNode {
                   <Why reading={why} id={id} />
                   <Timeline job={job} />
                   <Errors job={job} />
-                  {effects.length > 0 && <Effects effects={effects} />}
+                  {effects.length > 0 && <Effects key={id} job={job} effects={effects} />}
                 </div>
                 <div class="stack">
                   <Facts job={job} />

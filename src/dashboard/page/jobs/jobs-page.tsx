@@ -151,7 +151,6 @@ function CancelAll({
           about={about}
           isDestructive
           fields={filters}
-          bound={({ asOf }) => ({ asOf })}
           countOf={({ cancelled }) => cancelled}
           details={(_, isDone) => !isDone && 'A cancelled job cannot be replayed.'}
           onClose={() => setOpen(false)}

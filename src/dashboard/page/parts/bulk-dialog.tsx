@@ -1,22 +1,23 @@
 import type { ComponentChildren, VNode } from 'preact';
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import { messageOf } from '../../../errors.js';
 import type { SkipReport } from '../../../inspect/failed/skips.js';
-import { type ActionName, act, type Fields, type Outcome, queryText } from '../client.js';
+import { act, type Fields, type Outcome, queryText } from '../client.js';
 import { counted, number } from '../format.js';
+import { Dialog } from './dialog.js';
 import { JobLink } from './marks.js';
 import { Notice } from './states.js';
 
 const MOST_SKIPS = 5;
 
-interface BulkDialogProps<Name extends ActionName> {
+type BulkAction = 'replay' | 'forget' | 'cancelMatching';
+
+interface BulkDialogProps<Name extends BulkAction> {
   api: Name;
   verbs: [plain: string, past: string];
   about: string;
   isDestructive?: boolean;
   fields: Fields;
-  /** Keeps the action to the jobs that the preview saw. */
-  bound: (preview: Outcome<Name>) => Fields;
   countOf: (outcome: Outcome<Name>) => number;
   /** What else there is to say of a preview, or of the result. */
   details: (outcome: Outcome<Name>, isDone: boolean) => ComponentChildren;
@@ -34,10 +35,9 @@ interface Step<T> {
   error?: string;
 }
 
-/** An action on jobs: first a dry run, then the real one with its progress, then what it did. */
-export function BulkDialog<Name extends ActionName>(props: BulkDialogProps<Name>): VNode {
+/** An action on jobs: first a dry run, then the real one on the jobs that it counted, then what it did. */
+export function BulkDialog<Name extends BulkAction>(props: BulkDialogProps<Name>): VNode {
   const { api, verbs, fields, countOf } = props;
-  const dialog = useRef<HTMLDialogElement>(null);
   const key = queryText(fields);
   const [step, setStep] = useState<Step<Outcome<Name>>>({});
   const { isReal, soFar, outcome, error } = step.key === key ? step : ({} as typeof step);
@@ -52,7 +52,6 @@ export function BulkDialog<Name extends ActionName>(props: BulkDialogProps<Name>
       (thrown: unknown) => show({ error: messageOf(thrown) }),
     );
   }
-  useLayoutEffect(() => dialog.current?.showModal(), []);
   useEffect(() => {
     const preview = new AbortController();
     run({ dryRun: true }, preview.signal);
@@ -61,9 +60,23 @@ export function BulkDialog<Name extends ActionName>(props: BulkDialogProps<Name>
 
   const count = outcome ? countOf(outcome) : 0;
   return (
-    <dialog ref={dialog} onClose={props.onClose} aria-labelledby="dialog-title">
-      <h2 id="dialog-title">{verbs[0]} jobs</h2>
-      <p class="muted about">{props.about}</p>
+    <Dialog
+      title={`${verbs[0]} jobs`}
+      about={props.about}
+      onClose={props.onClose}
+      action={
+        !isReal && (
+          <button
+            type="button"
+            class={props.isDestructive ? 'danger' : 'primary'}
+            disabled={count === 0}
+            onClick={() => outcome && run({ preview: outcome.preview })}
+          >
+            {verbs[0]} {outcome && counted(count, 'job')}
+          </button>
+        )
+      }
+    >
       {props.children && <fieldset disabled={isReal}>{props.children}</fieldset>}
       <div class="outcome" aria-live="polite">
         {error && <Notice tone="bad">{error}</Notice>}
@@ -82,22 +95,7 @@ export function BulkDialog<Name extends ActionName>(props: BulkDialogProps<Name>
         )}
         {outcome && <Skips {...(outcome as Partial<SkipReport>)} />}
       </div>
-      <footer>
-        <button type="button" onClick={() => dialog.current?.close()}>
-          Close
-        </button>
-        {!isReal && (
-          <button
-            type="button"
-            class={props.isDestructive ? 'danger' : 'primary'}
-            disabled={count === 0}
-            onClick={() => outcome && run(props.bound(outcome))}
-          >
-            {verbs[0]} {outcome && counted(count, 'job')}
-          </button>
-        )}
-      </footer>
-    </dialog>
+    </Dialog>
   );
 }
 
