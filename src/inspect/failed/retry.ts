@@ -4,6 +4,7 @@ import { commitOne } from '../../queue/commit.js';
 import type { QueueCore } from '../../queue/core.js';
 import type { Draft } from '../../queue/draft.js';
 import { Preview } from '../preview.js';
+import { pendingCancels } from './cancels.js';
 import { dropCopies, wholeJobs, wholePages } from './copies.js';
 import { checkSelection, type FailedSelection, rangeOf } from './filter.js';
 import { type FailedGroup, GroupTally } from './groups.js';
@@ -106,8 +107,9 @@ function replayPage(
   room: number,
 ): ReplayOutcome[] {
   const outcomes: ReplayOutcome[] = [];
-  // A draft that asks for an unread gate is thrown away, and every replay asks for this one.
+  // A draft that asks for an unread gate is thrown away, and every replay asks for these two.
   currentRound(draft);
+  pendingCancels(draft);
   if (draft.isTentative) return outcomes;
   for (let left = room; left > 0 && outcomes.length < jobs.length; ) {
     const outcome = replayJob(draft, jobs[outcomes.length] as JobRecord, plan);
