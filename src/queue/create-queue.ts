@@ -1,3 +1,4 @@
+import { settleEffect } from '../effects/settle.js';
 import { Batches } from '../inspect/batches.js';
 import { Chains } from '../inspect/chains.js';
 import { FailedJobs } from '../inspect/failed/failed-jobs.js';
@@ -56,6 +57,7 @@ export function createQueue<Context = RegisteredContext>(options: QueueOptions<C
     chain: (links, more) => dispatchChain(core, links, more),
     batch: (members, more) => dispatchBatch(core, members, more),
     cancel: async (id) => cancel(core, jobId(id, 'cancel: the id')),
+    settleEffect: (id, options) => settleEffect(core, id, options),
     pause: async (name = core.defaultQueue) => pause(core, name),
     resume: async (name = core.defaultQueue) => resume(core, name),
     on: (event, listener) => core.events.on(event, listener),

@@ -1,11 +1,12 @@
-import { type EffectSettlement, settleEffect } from '../../effects/settle.js';
 import { takeUnique, uniqueHolder } from '../../gates/unique.js';
 import { bodyOf, type Envelope, type JobRecord } from '../../job/record.js';
 import { replay } from '../../job/replay.js';
 import type { Draft } from '../../queue/draft.js';
 import { moveJob } from '../../queue/steps.js';
+import { cancelledSkip, withdrawCancel } from './cancels.js';
 import { nextDueAt, type Pace, takeDueTime } from './pace.js';
 import { currentRound } from './rounds.js';
+import { type Settling, settleForReplay, settlingSkip } from './settling.js';
 import { copyMissingSkip, type SkippedJob, stuckSkip } from './skips.js';
 
 /** A new payload, with the envelope that goes with it. */
@@ -18,7 +19,7 @@ export interface ReplayPlan {
   toQueue?: string | undefined;
   pace?: Pace | undefined;
   mend?: Mend | undefined;
-  effect?: EffectSettlement | undefined;
+  effect?: Settling | undefined;
 }
 
 /** When the job is due, or why it was skipped. Nothing if someone else has moved it since it was read. */
@@ -34,15 +35,14 @@ export function replayJob(
   if (!draft.canMove(failed.stored)) return undefined;
   if (failed.ledger.stuckIn) return stuckSkip(failed);
   if (failed.ledger.copy && !mend) return copyMissingSkip(failed);
-  if (effect && failed.ledger.cause !== 'uncertain_effect') {
-    const message = `It failed with the cause "${failed.ledger.cause}", and has no effect to settle. Replay it as it is.`;
-    return { id, reason: 'not_uncertain', message };
-  }
+  const skip = cancelledSkip(draft, failed) ?? (effect && settlingSkip(draft, failed, effect));
+  if (skip) return skip;
 
   const job = mend ? { ...failed, envelope: mend.envelope } : failed;
   const refusal = retakeUnique(draft, job);
   if (refusal) return refusal;
-  if (effect) settleEffect(draft, job, effect);
+  if (effect) settleForReplay(draft, job, effect);
+  withdrawCancel(draft, id);
 
   const dueAt = nextDueAt(draft, pace);
   if (pace) takeDueTime(draft, pace);
