@@ -8,6 +8,8 @@ import { type FailedListOptions, listFailed } from './list.js';
 import { type RetryResult, retryFailed } from './retry.js';
 import type { RetryOptions } from './retry-options.js';
 
+export type { SettledEffect, SettleOptions } from '../../effects/settle.js';
+export type { Preview } from '../preview.js';
 export type { FailedFilter, FailedSelection } from './filter.js';
 export type { ForgetOptions, ForgetResult } from './forget.js';
 export type { FailedGroup, FailedGroups, FailedGroupsOptions } from './groups.js';
@@ -30,7 +32,7 @@ export class FailedJobs {
     return listFailed(this.#core, options);
   }
 
-  /** Counts by job and error, with the ids and numbers in messages folded together. */
+  /** Counts by job and error, with ids and numbers folded together, and statuses and error codes kept apart. */
   async groups(options: FailedGroupsOptions = {}): Promise<FailedGroups> {
     return groupFailed(this.#core, options);
   }

@@ -1,8 +1,9 @@
-import type { EffectSettlement } from '../../effects/settle.js';
+import { type CheckedSettlement, checkSettlement, type SettleOptions } from '../../effects/settle.js';
 import { DoggedError } from '../../errors.js';
-import { type Check, callback, checkOptions, flag, required, wholeNumber } from '../../job/checks.js';
+import { type Check, callback, checkOptions, flag, wholeNumber } from '../../job/checks.js';
 import type { Codec } from '../../job/codec.js';
 import { queueName } from '../../job/options.js';
+import { type Preview, preview } from '../preview.js';
 import type { Filter } from './filter.js';
 import { paceOf, rate } from './pace.js';
 import type { ReplayPlan } from './replay-step.js';
@@ -10,6 +11,8 @@ import type { ReplayPlan } from './replay-step.js';
 export interface RetryOptions {
   /** Changes nothing, and tells what would happen. */
   dryRun?: boolean | undefined;
+  /** That of a dry run. No job that it did not count is replayed. */
+  preview?: Preview | undefined;
   /** Replays at most this many, those that failed first. */
   limit?: number | undefined;
   /** As in `'50/s'`. The jobs get due times that far apart, so the pace outlives this process. */
@@ -17,13 +20,13 @@ export interface RetryOptions {
   toQueue?: string | undefined;
   /** For one job: a payload in place of its own. It is checked against the job's schema. */
   payload?: unknown;
-  /** For jobs that failed as `uncertain_effect`: whether it happened and, for one job, what it gave. */
-  effect?: { happened: boolean; result?: unknown } | undefined;
+  /** For jobs that failed as `uncertain_effect`: whether it happened. For one job it may have a result, or be a correction. */
+  effect?: SettleOptions | undefined;
   /** Called after each part that has been stored. */
   onProgress?: ((soFar: { retried: number; skipped: number }) => void) | undefined;
 }
 
-export interface CheckedRetry extends Pick<RetryOptions, 'dryRun' | 'payload' | 'onProgress'> {
+export interface CheckedRetry extends Pick<RetryOptions, 'dryRun' | 'preview' | 'payload' | 'onProgress'> {
   limit: number;
   plan: ReplayPlan;
 }
@@ -33,15 +36,12 @@ export function checkRetryOptions(codec: Codec, filter: Filter, options: unknown
     if (filter.ids?.length === 1) return value;
     throw new DoggedError('invalid_option', `${subject} is for one job. Name that job by its id.`);
   };
-  const effectCheck: Check<EffectSettlement> = (value, subject) => {
-    const { result, ...said } = checkOptions(subject, value, { happened: flag, result: forOneJob });
-    const happened = required(said.happened, `${subject}: happened`, '{ happened: true }');
-    if (result === undefined) return { happened };
-    if (happened) return { happened, resultText: codec.encode(`${subject}: result`, result) };
-    throw new DoggedError(
-      'invalid_option',
-      `${subject} did not happen, so it has no result. Leave that out.`,
-    );
+  const effectCheck: Check<CheckedSettlement> = (value, subject) => {
+    const settlement = checkSettlement(codec, subject, value);
+    const { resultText: result, name, overrule } = settlement;
+    for (const [option, given] of Object.entries({ result, name, overrule }))
+      if (given) forOneJob(given, `${subject}: ${option}`);
+    return settlement;
   };
 
   const {
@@ -52,6 +52,7 @@ export function checkRetryOptions(codec: Codec, filter: Filter, options: unknown
     ...rest
   } = checkOptions('failed.retry', options, {
     dryRun: flag,
+    preview,
     limit: wholeNumber(1),
     rate,
     toQueue: queueName,

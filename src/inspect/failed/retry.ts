@@ -1,7 +1,10 @@
+import { targetOf } from '../../effects/target.js';
 import type { JobRecord } from '../../job/record.js';
 import { commitOne } from '../../queue/commit.js';
 import type { QueueCore } from '../../queue/core.js';
 import type { Draft } from '../../queue/draft.js';
+import { Preview } from '../preview.js';
+import { pendingCancels } from './cancels.js';
 import { dropCopies, wholeJobs, wholePages } from './copies.js';
 import { checkSelection, type FailedSelection, rangeOf } from './filter.js';
 import { type FailedGroup, GroupTally } from './groups.js';
@@ -16,12 +19,14 @@ import { notePassedOver, noteSkip, type SkipReport } from './skips.js';
 
 export interface RetryResult extends SkipReport {
   retried: number;
-  /** Jobs that failed later were left alone. After a dry run, pass it as `until` to replay no more than was shown. */
+  /** Jobs that failed later were left alone. */
   asOf: Date;
   /** When the last of the jobs is due. */
   lastDueAt: Date | undefined;
   /** In a dry run: the jobs that would be replayed, by job and error. */
   groups?: FailedGroup[];
+  /** In a dry run: pass it as the option `preview`, to replay no more than was counted. */
+  preview?: Preview;
 }
 
 export async function retryFailed(
@@ -30,7 +35,11 @@ export async function retryFailed(
   options: RetryOptions,
 ): Promise<RetryResult> {
   const filter = checkSelection('failed.retry', selection);
-  const { dryRun, limit, payload, onProgress, plan } = checkRetryOptions(core.config.codec, filter, options);
+  const { dryRun, preview, limit, payload, onProgress, plan } = checkRetryOptions(
+    core.config.codec,
+    filter,
+    options,
+  );
 
   const store = await core.store();
   // The cache saves each page a read of the round's gate.
@@ -39,16 +48,19 @@ export async function retryFailed(
   const { round, now } = await commit((draft) => ({ round: openRound(draft), now: draft.now }));
   const asOf = new Date(Math.min(now, rangeOf(filter, now).max));
   const result: RetryResult = { retried: 0, skipped: 0, skips: [], asOf, lastDueAt: undefined };
-  const preview = dryRun ? new GroupTally(asOf.getTime()) : undefined;
+  const [tally, counted] = [new GroupTally(asOf.getTime()), new Preview()];
   const unmet = new Set(filter.ids);
   const isCovered = (job: JobRecord): boolean =>
-    job.stored.state === 'failed' && !wasReplayedSince(job, round);
+    job.stored.state === 'failed' && !wasReplayedSince(job, round) && (preview?.has(job) ?? true);
 
   async function replayAll(jobs: readonly JobRecord[]): Promise<void> {
     if (!jobs[0]) return;
     const mend = payload === undefined ? undefined : await mendOf(core, jobs[0], payload);
+    const isAlone = filter.ids?.length === 1;
+    const target = plan.effect && isAlone ? await targetOf(store, jobs[0], plan.effect.name) : undefined;
+    const effect = plan.effect && { ...plan.effect, target };
     const outcomes = await commit((draft) =>
-      replayPage(draft, jobs, { ...plan, mend }, limit - result.retried),
+      replayPage(draft, jobs, { ...plan, mend, effect }, limit - result.retried),
     );
     const replayed = jobs.filter((_, index) => typeof outcomes[index] === 'number');
     const overtaken = jobs.filter((_, index) => index < outcomes.length && outcomes[index] === undefined);
@@ -59,8 +71,12 @@ export async function retryFailed(
     if (lastDueAt !== undefined) result.lastDueAt = new Date(lastDueAt);
     for (const skip of skips) noteSkip(result, skip);
     for (const { id } of [...replayed.map((job) => job.stored), ...skips]) unmet.delete(id);
-    if (preview) for (const job of replayed) preview.add(job);
-    else await dropCopies(core, replayed);
+    if (dryRun) {
+      for (const job of replayed) {
+        tally.add(job);
+        counted.add(job);
+      }
+    } else await dropCopies(core, replayed);
     await replayAll((await wholeJobs(core, await stillFailed(store, overtaken))).filter(isCovered));
   }
 
@@ -76,7 +92,7 @@ export async function retryFailed(
     },
   );
   if (result.retried < limit) await notePassedOver(store, result, [...unmet]);
-  return preview ? { ...result, groups: preview.result().groups } : result;
+  return dryRun ? { ...result, groups: tally.result().groups, preview: counted } : result;
 }
 
 /** Among such jobs it matters which is replayed first. */
@@ -91,8 +107,9 @@ function replayPage(
   room: number,
 ): ReplayOutcome[] {
   const outcomes: ReplayOutcome[] = [];
-  // A draft that asks for an unread gate is thrown away, and every replay asks for this one.
+  // A draft that asks for an unread gate is thrown away, and every replay asks for these two.
   currentRound(draft);
+  pendingCancels(draft);
   if (draft.isTentative) return outcomes;
   for (let left = room; left > 0 && outcomes.length < jobs.length; ) {
     const outcome = replayJob(draft, jobs[outcomes.length] as JobRecord, plan);
