@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { defineJob } from '../../src/index.js';
 import { coreOf } from '../../src/queue/core.js';
 import { driverFor } from '../../src/store/open.js';
 import { Reaper } from '../../src/worker/reaper.js';
+import { upgradeCompositions } from '../../src/worker/upgrade-compositions.js';
+import { emptyProject, ROOT } from '../support/project.js';
 import { errorOf, queueOnOwnClock, realQueue } from '../support/queues.js';
 import { describeEachStore, sqliteStore } from '../support/stores.js';
 import { dumpFile, runStatements } from './dumps.js';
@@ -45,6 +48,7 @@ describeEachStore((store) => {
     const inOrder = (pattern: RegExp) => done.filter((label) => pattern.test(label));
 
     // The dead worker still holds its slots and its place in the order. The queue "held" is still paused.
+    await upgradeCompositions(coreOf(queue)!);
     await drain();
     expect(taken()).toEqual([]);
     expect(await queue.dispatch(jobs.unique, 'unique')).toMatchObject({ id: 'unique', duplicate: true });
@@ -54,7 +58,7 @@ describeEachStore((store) => {
     await recoverDeadWorkers(queue);
     await advance('1m');
     expect(inOrder(/^order/)).toEqual(['order 1!', 'order 2', 'order 3']);
-    expect(inOrder(/^link/)).toEqual(['link 2b!', 'link 3']);
+    expect(inOrder(/^link/)).toEqual(['link 2b!', 'link 3: link 2a is done, link 2b! is done']);
     expect(inOrder(/^pay/)).toEqual(['pay! from page 7', 'pay! with ch_1']);
     expect(taken().filter((label) => !/^(order|link|pay|tick)/.test(label))).toEqual([
       'member 2!',
@@ -72,7 +76,7 @@ describeEachStore((store) => {
     await advance('45m');
     expect(taken().filter((label) => label !== 'tick')).toEqual([
       'backoff?',
-      'batch succeeded',
+      'batch: member 1 is done, member 2! is done, member 3 is done',
       'delayed',
       'draft 3',
       'member 3',
@@ -83,10 +87,15 @@ describeEachStore((store) => {
 
     await advance('1h');
     expect(taken()).toEqual(['grant 2', 'tick']);
-    await queue.failed.retry({ name: 'brittle' });
+    expect(await queue.failed.retry({ name: 'brittle' })).toMatchObject({
+      retried: 2,
+      skips: [{ id: 'lost member?', reason: 'batch_cancelled' }],
+    });
+    await queue.failed.retry('stranded?', { effect: { happened: true, result: { id: 're_9' } } });
     await advance('1h');
     expect(taken()).toEqual(['broken 1?', 'broken 2', 'failed?', 'grant 3', 'tick']);
-    expect((await queue.stats()).total).toMatchObject({ waiting: 0, running: 0, scheduled: 0, failed: 2 });
+    expect((await queue.stats()).total).toMatchObject({ waiting: 0, running: 0, scheduled: 0, failed: 3 });
+    expect(await queue.get('stranded?')).toMatchObject({ state: 'completed', result: 're_9' });
     expect((await queue.chains.list()).map((chain) => chain.state)).toEqual(['completed', 'completed']);
   });
 
@@ -101,6 +110,18 @@ describeEachStore((store) => {
     await queue.work();
     await expect.poll(() => queue.get('pay!')).toMatchObject({ state: 'completed' });
     expect(done.filter((what) => what.endsWith('ledger'))).toEqual(['other ledger']);
+  });
+
+  test('"dogged work" upgrades it, and gives the link after a list its results', async () => {
+    const url = await olderStore(store);
+    const project = emptyProject({
+      'dogged.config.ts': `import { createQueue, defineJob } from 'dogged';
+        import { shop } from ${JSON.stringify(join(ROOT, 'test/upgrade/shop.ts'))};
+        const { config } = shop(defineJob, { did: (what) => console.error(what) });
+        export default createQueue({ url: '${url}', ...config, lease: '3s' });`,
+    });
+    const { output } = project.start('work', '--processes=1');
+    await expect.poll(() => output.stderr).toContain('link 3: link 2a is done, link 2b! is done');
   });
 
   test('processes that start together upgrade it once', async () => {

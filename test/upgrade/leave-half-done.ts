@@ -67,12 +67,24 @@ await reaches('trip?', 'failed');
 await send(jobs.guarded, 'probe');
 await send(jobs.pay, 'pay!');
 await send(jobs.wire, 'wire!');
+await send(jobs.refund, 'stranded?');
+await reaches('stranded?', 'failed');
+await queue.failed.retry('stranded?', { effect: { happened: true } });
+await reaches('stranded?', 'failed');
 
 const members = [plain.with('member 1'), plain.with('member 2!'), plain.with('member 3', { delay: '30m' })];
-await inTheClear.batch(members, { id: 'batch', onSuccess: plain.with('batch succeeded') });
-const links = [plain.with('link 1'), [plain.with('link 2a'), plain.with('link 2b!')], plain.with('link 3')];
+await inTheClear.batch(members, { id: 'batch', onSuccess: jobs.gather.with('batch') });
+const links = [
+  plain.with('link 1'),
+  [plain.with('link 2a'), plain.with('link 2b!')],
+  jobs.gather.with('link 3'),
+];
 await inTheClear.chain(links, { id: 'chain' });
 await inTheClear.chain([brittle.with('broken 1?'), plain.with('broken 2')], { id: 'broken' });
+const lost = [brittle.with('lost member?', { id: 'lost member?' }), plain.with('lost', { delay: '30m' })];
+await inTheClear.batch(lost, { id: 'cancelled batch', allowFailures: true });
+await reaches('lost member?', 'failed');
+await queue.batches.cancel('cancelled batch');
 
 await until(() => hanging.size === 7);
 // The limits park their jobs, and the chores have their first turn.

@@ -69,6 +69,21 @@ export function shop(defineJob, { did, hurdle = async () => {}, markers }: Surro
         return charge;
       },
     }),
+    refund: define('refund', {
+      tries: 2,
+      async handle(label: string, job) {
+        const run = async () => (did(label), await hurdle(label), { id: 're_1' });
+        return (await job.effect('refund', { run, ifUncertain: 'fail' })).id;
+      },
+    }),
+    gather: define('gather', {
+      async handle(label: string, job) {
+        const results: string[] = [];
+        for await (const { result } of job.batch.results(jobs.plain)) results.push(result);
+        did(`${label}: ${results.join(', ')}`);
+        return label;
+      },
+    }),
     wire: define('wire', {
       handle: (label: string, job) =>
         job.effect('wire', {

@@ -764,182 +764,201 @@ ALTER TABLE ONLY public.dogged_places ATTACH PARTITION public.dogged_ended FOR V
 ALTER TABLE ONLY public.dogged_places ATTACH PARTITION public.dogged_forgotten FOR VALUES IN ('forgotten');
 ALTER TABLE ONLY public.dogged_places ATTACH PARTITION public.dogged_running FOR VALUES IN ('running');
 ALTER TABLE ONLY public.dogged_places ATTACH PARTITION public.dogged_waiting FOR VALUES IN ('waiting');
-INSERT INTO public.dogged_bodies VALUES (1, 1799117201141, 'completed', '{"name":"plain","dispatchedAt":1799030801141,"tags":["vip"],"operationKey":"order:1"}
+INSERT INTO public.dogged_bodies VALUES (1, 1799118180147, 'completed', '{"name":"plain","dispatchedAt":1799031780147,"tags":["vip"],"operationKey":"order:1"}
 "completed"');
-INSERT INTO public.dogged_bodies VALUES (2, 1799117201159, 'running!', '{"name":"plain","dispatchedAt":1799030801159,"tags":["vip"]}
+INSERT INTO public.dogged_bodies VALUES (2, 1799118180159, 'running!', '{"name":"plain","dispatchedAt":1799031780159,"tags":["vip"]}
 "running!"');
-INSERT INTO public.dogged_bodies VALUES (3, 1799117201165, 'delayed', '{"name":"plain","dispatchedAt":1799030801165,"dueAt":1799032601165}
+INSERT INTO public.dogged_bodies VALUES (3, 1799118180161, 'delayed', '{"name":"plain","dispatchedAt":1799031780161,"dueAt":1799033580161}
 "delayed"');
-INSERT INTO public.dogged_bodies VALUES (4, 1799117201167, 'cancelled', '{"name":"plain","dispatchedAt":1799030801167,"dueAt":1799032601167}
+INSERT INTO public.dogged_bodies VALUES (4, 1799118180162, 'cancelled', '{"name":"plain","dispatchedAt":1799031780162,"dueAt":1799033580162}
 "cancelled"');
-INSERT INTO public.dogged_bodies VALUES (5, 1799117201171, 'deleted', '{"name":"needless","dispatchedAt":1799030801171}
+INSERT INTO public.dogged_bodies VALUES (5, 1799118180169, 'deleted', '{"name":"needless","dispatchedAt":1799031780169}
 "deleted"');
-INSERT INTO public.dogged_bodies VALUES (6, 1799117201176, 'backoff?', '{"name":"patient","dispatchedAt":1799030801176}
+INSERT INTO public.dogged_bodies VALUES (6, 1799118180170, 'backoff?', '{"name":"patient","dispatchedAt":1799031780170}
 "backoff?"');
-INSERT INTO public.dogged_bodies VALUES (7, 1799117201180, 'failed?', '{"name":"brittle","dispatchedAt":1799030801180}
+INSERT INTO public.dogged_bodies VALUES (7, 1799118180172, 'failed?', '{"name":"brittle","dispatchedAt":1799031780172}
 "failed?"');
-INSERT INTO public.dogged_bodies VALUES (9, 1799117201230, 'paced 1?', '{"name":"brittle","dispatchedAt":1799030801230}
+INSERT INTO public.dogged_bodies VALUES (9, 1799118180221, 'paced 1?', '{"name":"brittle","dispatchedAt":1799031780221}
 "paced 1?"');
-INSERT INTO public.dogged_bodies VALUES (10, 1799117201234, 'paced 2?', '{"name":"brittle","dispatchedAt":1799030801234}
+INSERT INTO public.dogged_bodies VALUES (10, 1799118180244, 'paced 2?', '{"name":"brittle","dispatchedAt":1799031780244}
 "paced 2?"');
-INSERT INTO public.dogged_bodies VALUES (8, 1799117201206, 'forgotten?', '');
-INSERT INTO public.dogged_bodies VALUES (11, 1799117201268, 'rich', '{"name":"rich","dispatchedAt":1799030801268}
+INSERT INTO public.dogged_bodies VALUES (8, 1799118180198, 'forgotten?', '');
+INSERT INTO public.dogged_bodies VALUES (11, 1799118180275, 'rich', '{"name":"rich","dispatchedAt":1799031780275}
 ~[{"at":1,"big":2,"map":3,"long":6},["Date","1970-01-01T00:00:00.000Z"],["BigInt","1180591620717411303424"],["Map",4,5],"é","😀","xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"]');
-INSERT INTO public.dogged_bodies VALUES (12, 1799117201270, 'encrypted', '{"name":"plain","dispatchedAt":1799030801270}
-!4bb06f8ezP+cIkFPEiLWFX7mkE9LjWZrYC0ZyBH7f0Rqrd1Yp4F4gq1xj24G');
-INSERT INTO public.dogged_bodies VALUES (13, 1799117201273, 'ann 1', '{"name":"fair","dispatchedAt":1799030801273,"tenant":"fair/lwkgLgkKAwiMO6mhZV-79Gv88oZ"}
+INSERT INTO public.dogged_bodies VALUES (12, 1799118180277, 'encrypted', '{"name":"plain","dispatchedAt":1799031780277}
+!4bb06f8ensMagvckHOOCxLwUgVEEFkT9NA9wy2M8dn+Xdw35yr5PuA6KRzrn');
+INSERT INTO public.dogged_bodies VALUES (13, 1799118180278, 'ann 1', '{"name":"fair","dispatchedAt":1799031780278,"tenant":"fair/lwkgLgkKAwiMO6mhZV-79Gv88oZ"}
 "ann 1"');
-INSERT INTO public.dogged_bodies VALUES (14, 1799117201279, 'ann 2', '{"name":"fair","dispatchedAt":1799030801279,"tenant":"fair/lwkgLgkKAwiMO6mhZV-79Gv88oZ"}
+INSERT INTO public.dogged_bodies VALUES (14, 1799118180281, 'ann 2', '{"name":"fair","dispatchedAt":1799031780281,"tenant":"fair/lwkgLgkKAwiMO6mhZV-79Gv88oZ"}
 "ann 2"');
-INSERT INTO public.dogged_bodies VALUES (15, 1799117201283, 'ann 3', '{"name":"fair","dispatchedAt":1799030801283,"tenant":"fair/lwkgLgkKAwiMO6mhZV-79Gv88oZ"}
+INSERT INTO public.dogged_bodies VALUES (15, 1799118180284, 'ann 3', '{"name":"fair","dispatchedAt":1799031780284,"tenant":"fair/lwkgLgkKAwiMO6mhZV-79Gv88oZ"}
 "ann 3"');
-INSERT INTO public.dogged_bodies VALUES (16, 1799117201286, 'bob 1', '{"name":"fair","dispatchedAt":1799030801286,"tenant":"fair/9mo1ZxLRCbn7yuiIqKvcBf4zQZL"}
+INSERT INTO public.dogged_bodies VALUES (16, 1799118180286, 'bob 1', '{"name":"fair","dispatchedAt":1799031780286,"tenant":"fair/9mo1ZxLRCbn7yuiIqKvcBf4zQZL"}
 "bob 1"');
-INSERT INTO public.dogged_bodies VALUES (17, 1799117201288, 'unique', '{"name":"unique","dispatchedAt":1799030801288,"unique":{"gate":"unique/-aDSqcq8oibeHr2yR-gKD130DxG","until":"ended"},"dueAt":1799032601288}
+INSERT INTO public.dogged_bodies VALUES (17, 1799118180287, 'unique', '{"name":"unique","dispatchedAt":1799031780287,"unique":{"gate":"unique/-aDSqcq8oibeHr2yR-gKD130DxG","until":"ended"},"dueAt":1799033580287}
 "unique"');
-INSERT INTO public.dogged_bodies VALUES (18, 1799117201289, 'draft 1', '{"name":"debounced","dispatchedAt":1799030801289,"dueAt":1799032601289}
+INSERT INTO public.dogged_bodies VALUES (18, 1799118180288, 'draft 1', '{"name":"debounced","dispatchedAt":1799031780288,"dueAt":1799033580288}
 "draft 1"');
-INSERT INTO public.dogged_bodies VALUES (19, 1799117201290, 'draft 2', '{"name":"debounced","dispatchedAt":1799030801290,"dueAt":1799032601290}
+INSERT INTO public.dogged_bodies VALUES (19, 1799118180289, 'draft 2', '{"name":"debounced","dispatchedAt":1799031780289,"dueAt":1799033580289}
 "draft 2"');
-INSERT INTO public.dogged_bodies VALUES (20, 1799117201293, 'order 1!', '{"name":"ordered","dispatchedAt":1799030801293,"order":"order/DtL0_qQ-POCtfRuPGR_jxSR86BQ"}
+INSERT INTO public.dogged_bodies VALUES (20, 1799118180292, 'order 1!', '{"name":"ordered","dispatchedAt":1799031780292,"order":"order/DtL0_qQ-POCtfRuPGR_jxSR86BQ"}
 "order 1!"');
-INSERT INTO public.dogged_bodies VALUES (21, 1799117201295, 'order 2', '{"name":"ordered","dispatchedAt":1799030801295,"order":"order/DtL0_qQ-POCtfRuPGR_jxSR86BQ"}
+INSERT INTO public.dogged_bodies VALUES (21, 1799118180293, 'order 2', '{"name":"ordered","dispatchedAt":1799031780293,"order":"order/DtL0_qQ-POCtfRuPGR_jxSR86BQ"}
 "order 2"');
-INSERT INTO public.dogged_bodies VALUES (22, 1799117201301, 'order 3', '{"name":"ordered","dispatchedAt":1799030801301,"order":"order/DtL0_qQ-POCtfRuPGR_jxSR86BQ"}
+INSERT INTO public.dogged_bodies VALUES (22, 1799118180294, 'order 3', '{"name":"ordered","dispatchedAt":1799031780294,"order":"order/DtL0_qQ-POCtfRuPGR_jxSR86BQ"}
 "order 3"');
-INSERT INTO public.dogged_bodies VALUES (23, 1799117201302, 'slot 1!', '{"name":"single","dispatchedAt":1799030801302}
+INSERT INTO public.dogged_bodies VALUES (23, 1799118180297, 'slot 1!', '{"name":"single","dispatchedAt":1799031780297}
 "slot 1!"');
-INSERT INTO public.dogged_bodies VALUES (24, 1799117201326, 'slot 2', '{"name":"single","dispatchedAt":1799030801326}
+INSERT INTO public.dogged_bodies VALUES (24, 1799118180319, 'slot 2', '{"name":"single","dispatchedAt":1799031780319}
 "slot 2"');
-INSERT INTO public.dogged_bodies VALUES (25, 1799117201328, 'grant 1', '{"name":"hourly","dispatchedAt":1799030801328}
+INSERT INTO public.dogged_bodies VALUES (25, 1799118180320, 'grant 1', '{"name":"hourly","dispatchedAt":1799031780320}
 "grant 1"');
-INSERT INTO public.dogged_bodies VALUES (26, 1799117201353, 'grant 2', '{"name":"hourly","dispatchedAt":1799030801353}
+INSERT INTO public.dogged_bodies VALUES (26, 1799118180344, 'grant 2', '{"name":"hourly","dispatchedAt":1799031780344}
 "grant 2"');
-INSERT INTO public.dogged_bodies VALUES (27, 1799117201356, 'grant 3', '{"name":"hourly","dispatchedAt":1799030801356}
+INSERT INTO public.dogged_bodies VALUES (27, 1799118180345, 'grant 3', '{"name":"hourly","dispatchedAt":1799031780345}
 "grant 3"');
-INSERT INTO public.dogged_bodies VALUES (28, 1799117201357, 'trip?', '{"name":"guarded","dispatchedAt":1799030801357}
+INSERT INTO public.dogged_bodies VALUES (28, 1799118180346, 'trip?', '{"name":"guarded","dispatchedAt":1799031780346}
 "trip?"');
-INSERT INTO public.dogged_bodies VALUES (29, 1799117201383, 'probe', '{"name":"guarded","dispatchedAt":1799030801383}
+INSERT INTO public.dogged_bodies VALUES (29, 1799118180369, 'probe', '{"name":"guarded","dispatchedAt":1799031780369}
 "probe"');
-INSERT INTO public.dogged_bodies VALUES (30, 1799117201384, 'pay!', '{"name":"pay","dispatchedAt":1799030801384}
+INSERT INTO public.dogged_bodies VALUES (30, 1799118180370, 'pay!', '{"name":"pay","dispatchedAt":1799031780370}
 "pay!"');
-INSERT INTO public.dogged_bodies VALUES (31, 1799117201385, 'wire!', '{"name":"wire","dispatchedAt":1799030801385}
+INSERT INTO public.dogged_bodies VALUES (31, 1799118180371, 'wire!', '{"name":"wire","dispatchedAt":1799031780371}
 "wire!"');
-INSERT INTO public.dogged_bodies VALUES (32, 1799030861387, '01a2de97-83ea-732b-bf5f-f27c47de0931', '{"name":"plain","dispatchedAt":1799030801387,"batch":"batch"}
+INSERT INTO public.dogged_bodies VALUES (32, 1799118180374, 'stranded?', '{"name":"refund","dispatchedAt":1799031780374}
+"stranded?"');
+INSERT INTO public.dogged_bodies VALUES (33, 1799031840436, '01a2dea6-7453-733e-b2cb-82bc050c8cfa', '{"name":"plain","dispatchedAt":1799031780436,"batch":"batch"}
 "member 1"');
-INSERT INTO public.dogged_bodies VALUES (33, 1799030861387, '01a2de97-83ea-732b-bf5f-f41ef39979f6', '{"name":"plain","dispatchedAt":1799030801387,"batch":"batch"}
+INSERT INTO public.dogged_bodies VALUES (34, 1799031840436, '01a2dea6-7453-733e-b2cb-849beabc8331', '{"name":"plain","dispatchedAt":1799031780436,"batch":"batch"}
 "member 2!"');
-INSERT INTO public.dogged_bodies VALUES (34, 1799030861387, '01a2de97-83ea-732b-bf5f-fbc7188da23e', '{"name":"plain","dispatchedAt":1799030801387,"batch":"batch","dueAt":1799032601387}
+INSERT INTO public.dogged_bodies VALUES (35, 1799031840436, '01a2dea6-7453-733e-b2cb-8a7e60470c1e', '{"name":"plain","dispatchedAt":1799031780436,"batch":"batch","dueAt":1799033580436}
 "member 3"');
-INSERT INTO public.dogged_bodies VALUES (35, 1799030861394, '01a2de97-83f1-704d-8b47-88ca5c9df4a6', '{"name":"plain","dispatchedAt":1799030801394,"chain":{"id":"chain","index":0}}
+INSERT INTO public.dogged_bodies VALUES (36, 1799031840439, '01a2dea6-7457-7084-946b-cca92782f804', '{"name":"plain","dispatchedAt":1799031780439,"chain":{"id":"chain","index":0}}
 "link 1"');
-INSERT INTO public.dogged_bodies VALUES (36, 1799030861398, '01a2de97-83f5-7179-839c-1d255fe828e4', '{"name":"brittle","dispatchedAt":1799030801398,"chain":{"id":"broken","index":0}}
+INSERT INTO public.dogged_bodies VALUES (37, 1799031840442, '01a2dea6-745a-721a-8249-ee4066014a2f', '{"name":"brittle","dispatchedAt":1799031780442,"chain":{"id":"broken","index":0}}
 "broken 1?"');
-INSERT INTO public.dogged_bodies VALUES (37, 1799030861400, '01a2de97-83f1-704d-8b47-925e41ad26de', '{"name":"plain","dispatchedAt":1799030801400,"batch":"01a2de97-83f1-704d-8b47-8eb811d2e3b6"}
+INSERT INTO public.dogged_bodies VALUES (38, 1799031840443, '01a2dea6-7457-7084-946b-d5a232e7b631', '{"name":"plain","dispatchedAt":1799031780443,"batch":"01a2dea6-7457-7084-946b-d24b209449c9"}
 "link 2a"');
-INSERT INTO public.dogged_bodies VALUES (38, 1799030861400, '01a2de97-83f1-704d-8b47-9405471b784f', '{"name":"plain","dispatchedAt":1799030801400,"batch":"01a2de97-83f1-704d-8b47-8eb811d2e3b6"}
+INSERT INTO public.dogged_bodies VALUES (39, 1799031840443, '01a2dea6-7457-7084-946b-db28d2adc685', '{"name":"plain","dispatchedAt":1799031780443,"batch":"01a2dea6-7457-7084-946b-d24b209449c9"}
 "link 2b!"');
-INSERT INTO public.dogged_deferred VALUES (3, 1799032601165, 1799032601165, 1799032601165, 0, 0, 'scheduled', 'default', '', '');
-INSERT INTO public.dogged_deferred VALUES (6, 1799032601184, 1799032601184, 1799032601184, 1, 0, 'scheduled', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801183,"endedAt":1799030801184,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"dueAt":1799032601184}');
-INSERT INTO public.dogged_deferred VALUES (10, 1799032601264, 1799032601264, 1799032601264, 2, 0, 'scheduled', 'held', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801247,"endedAt":1799030801247,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"replays":[{"at":1799030801264,"afterAttempt":1,"cause":"tries"}],"dueAt":1799032601264,"replayRound":1799030801262}');
-INSERT INTO public.dogged_deferred VALUES (17, 1799032601288, 1799032601288, 1799032601288, 0, 0, 'scheduled', 'default', '', '');
-INSERT INTO public.dogged_deferred VALUES (19, 1799032601290, 1799032601290, 1799032601290, 0, 0, 'scheduled', 'default', '', '');
-INSERT INTO public.dogged_deferred VALUES (21, 1799030801295, 1799030801295, 1799030801295, 0, 0, 'parked', 'default', 'order/DtL0_qQ-POCtfRuPGR_jxSR86BQ/1', '{"orderNumber":1}');
-INSERT INTO public.dogged_deferred VALUES (22, 1799030801301, 1799030801301, 1799030801301, 0, 0, 'parked', 'default', 'order/DtL0_qQ-POCtfRuPGR_jxSR86BQ/2', '{"orderNumber":2}');
-INSERT INTO public.dogged_deferred VALUES (24, 1799030801328, 1799030801326, 1799030801328, 1, 0, 'parked', 'default', 'limit/whole/aDhMDxFmBW7PJc97xNF_LQBNis7/default', '{"waiting":{"gate":"limit/whole/aDhMDxFmBW7PJc97xNF_LQBNis7"}}');
-INSERT INTO public.dogged_deferred VALUES (26, 1799034401330, 1799030801353, 1799034401330, 1, 0, 'scheduled', 'default', '', '{"waiting":{"gate":"limit/whole/XL9L_qV9bdltXcrajxYXV_NrOlk"}}');
-INSERT INTO public.dogged_deferred VALUES (27, 1799030801357, 1799030801356, 1799030801357, 1, 0, 'parked', 'default', 'limit/whole/XL9L_qV9bdltXcrajxYXV_NrOlk/default', '{"waiting":{"gate":"limit/whole/XL9L_qV9bdltXcrajxYXV_NrOlk"}}');
-INSERT INTO public.dogged_deferred VALUES (34, 1799032601387, 1799032601387, 1799032601387, 0, 0, 'scheduled', 'default', '', '');
-INSERT INTO public.dogged_deferred VALUES (29, 1799032601363, 1799030801383, 1799032601363, 1, 0, 'scheduled', 'default', '', '{"waiting":{"gate":"limit/breaker/Zu2K5PMyqJhu_0O_2LH0xY33Pcz"}}');
-INSERT INTO public.dogged_ended VALUES (1, 1799030801163, 1799030801141, 1799030801163, 1, 322, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801162,"endedAt":1799030801163,"outcome":"completed"}],"tries":1,"result":"!4bb06f8e+oSiQEXw6n1MTVpjy1vr7SobB9CfVqYQesLp4TEhnXk0Q3e5dzeU+HqC9ncNFNU="}');
-INSERT INTO public.dogged_ended VALUES (4, 1799030801170, 1799032601167, 1799030801170, 1, 81, 'cancelled', 'default', '', '{}');
-INSERT INTO public.dogged_ended VALUES (5, 1799030801176, 1799030801171, 1799030801176, 1, 196, 'deleted', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801176,"endedAt":1799030801176,"outcome":"deleted"}],"tries":1}');
-INSERT INTO public.dogged_ended VALUES (7, 1799030801184, 1799030801180, 1799030801184, 1, 0, 'failed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801184,"endedAt":1799030801184,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"cause":"tries"}');
-INSERT INTO public.dogged_ended VALUES (18, 1799030801290, 1799032601289, 1799030801290, 1, 105, 'deleted', 'default', '', '{"replacedBy":"draft 2"}');
-INSERT INTO public.dogged_ended VALUES (25, 1799030801332, 1799030801328, 1799030801332, 1, 277, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801332,"endedAt":1799030801332,"outcome":"completed"}],"tries":1,"result":"!4bb06f8e9BOJphVlKaUmWOLXDgixN4omqf3CuX72JBez03vRJa2NNtoM+3sduWcJg28S"}');
-INSERT INTO public.dogged_ended VALUES (28, 1799030801363, 1799030801357, 1799030801363, 2, 0, 'failed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801363,"endedAt":1799030801363,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"cause":"tries"}');
-INSERT INTO public.dogged_ended VALUES (35, 1799030801400, 1799030801394, 1799030801400, 1, 308, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801400,"endedAt":1799030801400,"outcome":"completed"}],"tries":1,"result":"!4bb06f8euZow3NukrLzFKHxcIIgRcRCOR1Hy0pQGb8JyRj90K/p3FBeMFRCRFzBDarM="}');
-INSERT INTO public.dogged_ended VALUES (32, 1799030801400, 1799030801387, 1799030801400, 1, 297, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801400,"endedAt":1799030801400,"outcome":"completed"}],"tries":1,"result":"!4bb06f8eC5L/xXNssHngQHjG1mup+QlKPVYTxXx15pYBxN4dPog+9nFMSnusTWzIY8d/5Q=="}');
-INSERT INTO public.dogged_ended VALUES (36, 1799030801405, 1799030801398, 1799030801405, 1, 0, 'failed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801404,"endedAt":1799030801405,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"cause":"tries"}');
-INSERT INTO public.dogged_ended VALUES (37, 1799030801417, 1799030801400, 1799030801417, 1, 323, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801416,"endedAt":1799030801417,"outcome":"completed"}],"tries":1,"result":"!4bb06f8e7pwCV/mtComnexQBOZfh3oFFSU3IsbqeOZVcB+lyW86qXO3nWFw6ju8KKszm"}');
-INSERT INTO public.dogged_forgotten VALUES (8, 1799117201206, 1799030801206, 1799030801259, 2, 0, 'forgotten', '', '', '');
-INSERT INTO public.dogged_gates VALUES ('control', '577cea1d-0699-458f-b38b-648885077f99', '{"paused":["held"],"cancelled":[],"restartAt":0}', NULL);
-INSERT INTO public.dogged_gates VALUES ('receipt/a0b5d4a8-8596-472e-a276-daaf3d0d348f', '1', '1', 1799030860953);
-INSERT INTO public.dogged_gates VALUES ('receipt/e8faa3b5-fbd6-40d5-9c0a-150367357fd0', '1', '1', 1799030861103);
-INSERT INTO public.dogged_gates VALUES ('turn/history', '117173ab-a470-4546-be28-20d286b8c4b4', '1799030801088', NULL);
-INSERT INTO public.dogged_gates VALUES ('receipt/49014f4d-cc0d-431b-bc86-681821c77cf0', '1', '1', 1799030861126);
-INSERT INTO public.dogged_gates VALUES ('schedule/KGNa_FPnJgn8egWeAe4SBClKhDn', '77c58307-6842-4289-a578-3f074b615c2c', '{"when":"every 1h","doneUntil":1799030801088}', 1801623600000);
-INSERT INTO public.dogged_gates VALUES ('receipt/40639198-87ac-4bf4-a64f-fdc276707396', '1', '1', 1799030861132);
-INSERT INTO public.dogged_gates VALUES ('turn/cancels', '1079e893-c991-498c-87f5-3a2568e6c87d', '1799030801088', NULL);
-INSERT INTO public.dogged_gates VALUES ('receipt/d3bd76f6-b3e4-4080-87aa-620aa0a064c2', '1', '1', 1799030861132);
-INSERT INTO public.dogged_gates VALUES ('turn/effects', '84111a1b-3f46-4aa4-a53f-73c799a5a79e', '1799030801088', NULL);
-INSERT INTO public.dogged_gates VALUES ('receipt/83c8dcb3-6952-4b9a-9f97-7ad1a73def07', '1', '1', 1799030861170);
-INSERT INTO public.dogged_gates VALUES ('receipt/012aca02-0a3b-4f84-87e6-e50e7f1c8c6d', '1', '1', 1799030861259);
-INSERT INTO public.dogged_gates VALUES ('receipt/6596801b-bb22-4cc0-97fd-c3812f8ab3f1', '1', '1', 1799030861262);
-INSERT INTO public.dogged_gates VALUES ('replay-round', 'de4f3f26-a59b-46de-8f83-f708ec21a8cc', '1799030801262', NULL);
-INSERT INTO public.dogged_gates VALUES ('receipt/1a904447-5757-4d9a-be75-9a21becc11a3', '1', '1', 1799030861265);
-INSERT INTO public.dogged_gates VALUES ('replay-pace/vXh4JWzQzftqhqeU56eJS_rHkLg', '611c104c-6f19-4d92-966d-b26a0df45145', '1799034401264', 1799034401264);
-INSERT INTO public.dogged_gates VALUES ('fair/lwkgLgkKAwiMO6mhZV-79Gv88oZ/held/0', '12a1fe3c-e473-40be-a237-54335dff7b71', '{"lastId":"ann 3","lastRank":1799030801269}', 1799117201283);
-INSERT INTO public.dogged_gates VALUES ('fair/9mo1ZxLRCbn7yuiIqKvcBf4zQZL/held/0', '396e6297-f403-4bd0-b349-3606dfd82297', '{"lastId":"bob 1","lastRank":1799030801265}', 1799117201286);
-INSERT INTO public.dogged_gates VALUES ('unique/-aDSqcq8oibeHr2yR-gKD130DxG', '8975c4a7-1c42-4c54-8061-ff244d1e0d4d', '{"id":"unique"}', NULL);
-INSERT INTO public.dogged_gates VALUES ('debounce/Y7zgLEhERIGitYbAiR7Rm9COnnC', '0da366c1-f3a8-46c7-8389-342b785ea011', '{"firstAt":1799030801289,"latestId":"draft 2"}', 1799032601290);
-INSERT INTO public.dogged_gates VALUES ('effect-review/0499755/effect/83USFWl3LR9nV7yRWo4ksx40saG/FXValnaO9Ztx8sUI8IMMdDQ0IZx', '661ec47e-7d29-49af-a2ed-7c869c155a9e', '{"jobs":{"id":"pay!"}}', NULL);
-INSERT INTO public.dogged_gates VALUES ('order/DtL0_qQ-POCtfRuPGR_jxSR86BQ', '59cbb498-b571-43b5-82b1-39ca76225c55', '{"serving":0,"next":3,"gone":[]}', NULL);
-INSERT INTO public.dogged_gates VALUES ('limit/whole/2pn6vm73ClvH5rCjpg3-O6nkGVF', 'e66db1ca-929e-4bd2-90ac-ead7952a2ea3', '{"kind":"concurrency","rule":{"limit":1},"name":"ordered","usage":{"running":1},"lines":[]}', NULL);
-INSERT INTO public.dogged_gates VALUES ('limit/whole/aDhMDxFmBW7PJc97xNF_LQBNis7', '8819ecac-cb10-4fc2-839d-a81f87ae26bc', '{"kind":"concurrency","rule":{"limit":1},"name":"single","usage":{"running":1},"lines":[{"queue":"default","needs":"_LQBNis7","parked":1,"called":0,"away":0}]}', NULL);
-INSERT INTO public.dogged_gates VALUES ('limit/whole/XL9L_qV9bdltXcrajxYXV_NrOlk', '8e935872-26fb-487c-bc94-f47cedab0e9e', '{"kind":"rate","rule":{"limit":1,"per":3600000},"name":"hourly","usage":{"grants":[[1799030801330,1]],"heldUntil":0},"lines":[{"queue":"default","needs":"XV_NrOlk","parked":1,"called":1,"away":0}]}', NULL);
-INSERT INTO public.dogged_gates VALUES ('batch/gioNo602GOlhCP0nnWhPrQCUsoS/onSuccess', 'b39a4638-286c-4e25-a971-0461d9b93b84', '{"id":"01a2de97-83e9-7391-ab36-ebe61d6f3119","isFresh":true,"rememberFor":60000,"queue":"default","envelope":{"name":"plain"},"payloadText":"\"batch succeeded\""}', NULL);
-INSERT INTO public.dogged_gates VALUES ('batches/8200969198612/gioNo602GOlhCP0nnWhPrQCUsoS', 'fece9c6a-8e17-4603-b696-ddde0961d569', '"batch"', NULL);
-INSERT INTO public.dogged_gates VALUES ('effect-review/0499755/effect/d_Z3gtQhcNxqcDKQ0SKRsWqCu8L/rRlGT2riuDGE2_L1lz5sy9QI4t8', 'dc50d464-b098-44e9-af9b-f7dc06edab87', '{"jobs":{"id":"wire!"}}', NULL);
-INSERT INTO public.dogged_gates VALUES ('effect/d_Z3gtQhcNxqcDKQ0SKRsWqCu8L/rRlGT2riuDGE2_L1lz5sy9QI4t8', 'f757adef-5cd6-4ac5-a8e1-d65966eff1c4', '{"name":"wire","jobName":"wire","firstStartedAt":1799030801390,"starts":1,"lastStart":{"id":"wire!","attempt":1,"worker":"web-1:5686:bca6e346","at":1799030801390},"hold":{"id":"wire!","attempt":1,"worker":"web-1:5686:bca6e346"},"usedAt":1799030801390}', NULL);
-INSERT INTO public.dogged_gates VALUES ('limit/breaker/Zu2K5PMyqJhu_0O_2LH0xY33Pcz', '8bae6787-55bc-4c8b-ab28-2536376f489c', '{"kind":"breaker","rule":{"failures":1,"within":60000,"cooldown":1800000},"name":"guarded","usage":{"failures":[],"probeAt":1799032601363},"lines":[{"queue":"default","needs":"0xY33Pcz","parked":0,"called":1,"away":0}]}', NULL);
-INSERT INTO public.dogged_gates VALUES ('chains/8200969198605/7J7u195y18PB6e7pyXpqNNmQNzn', '09f9c4f7-d1c6-4458-b9d0-43206f6231c2', '"chain"', NULL);
-INSERT INTO public.dogged_gates VALUES ('link/7J7u195y18PB6e7pyXpqNNmQNzn/2', 'daa61172-3973-48cf-bbbc-b02dd69d1f73', '{"job":{"id":"01a2de97-83f1-704d-8b47-9a4e538e1333","isFresh":true,"rememberFor":60000,"queue":"default","envelope":{"name":"plain"},"payloadText":"\"link 3\""}}', NULL);
-INSERT INTO public.dogged_gates VALUES ('chains/8200969198601/5nOzJAKu5ZGmjCR5Nm1Bm_bLE5V', 'd785ad7f-3cfe-4045-953c-6abd5c1946af', '"broken"', NULL);
-INSERT INTO public.dogged_gates VALUES ('link/5nOzJAKu5ZGmjCR5Nm1Bm_bLE5V/1', 'ab455ce2-f193-4b04-b5ed-d582178b840b', '{"job":{"id":"01a2de97-83f5-7179-839c-224c15c94e79","isFresh":true,"rememberFor":60000,"queue":"default","envelope":{"name":"plain"},"payloadText":"\"broken 2\""}}', NULL);
-INSERT INTO public.dogged_gates VALUES ('batch/gioNo602GOlhCP0nnWhPrQCUsoS', '938cd8a6-a053-4fab-b230-dd6004a44f20', '{"id":"batch","allowFailures":false,"keepFor":86400000,"pending":2,"completed":1,"deleted":0,"failed":0,"cancelled":0,"forgotten":0,"createdAt":1799030801387,"received":3,"duplicates":0,"isOpen":false,"owed":["onSuccess"]}', NULL);
-INSERT INTO public.dogged_gates VALUES ('chain/5nOzJAKu5ZGmjCR5Nm1Bm_bLE5V', 'cca8916e-3daf-4732-a7d5-2000db48b557', '{"id":"broken","state":"failed","length":2,"index":0,"current":{"kind":"job","id":"01a2de97-83f5-7179-839c-1d255fe828e4","name":"brittle"},"failures":1,"createdAt":1799030801398,"keepFor":86400000}', NULL);
-INSERT INTO public.dogged_gates VALUES ('batch/t0lMqGZ-76DGIrR5tuNdDuQjPCy', '8bea5d1f-64d7-4cb9-bb6f-b0bfd806cfb4', '{"id":"01a2de97-83f1-704d-8b47-8eb811d2e3b6","allowFailures":true,"keepFor":86400000,"chain":{"id":"chain","index":1},"pending":1,"completed":1,"deleted":0,"failed":0,"cancelled":0,"forgotten":0,"createdAt":1799030801400,"received":0,"duplicates":0,"isOpen":false,"owed":[]}', NULL);
-INSERT INTO public.dogged_gates VALUES ('batches/8200969198599/t0lMqGZ-76DGIrR5tuNdDuQjPCy', '693a7554-9d53-446c-886e-dbb021fb180e', '"01a2de97-83f1-704d-8b47-8eb811d2e3b6"', NULL);
-INSERT INTO public.dogged_gates VALUES ('chain/7J7u195y18PB6e7pyXpqNNmQNzn', '8a8a6bea-fe36-49be-ac18-cf83c7397f26', '{"id":"chain","state":"running","length":3,"index":1,"current":{"kind":"batch","id":"01a2de97-83f1-704d-8b47-8eb811d2e3b6"},"failures":0,"createdAt":1799030801394,"keepFor":86400000}', NULL);
-INSERT INTO public.dogged_gates VALUES ('effect/83USFWl3LR9nV7yRWo4ksx40saG/FXValnaO9Ztx8sUI8IMMdDQ0IZx', 'd01901d0-9927-44ca-8d27-b6511cc64087', '{"name":"charge","jobName":"pay","firstStartedAt":1799030801397,"starts":1,"lastStart":{"id":"pay!","attempt":1,"worker":"web-1:5686:bca6e346","at":1799030801397},"usedAt":1799030801397,"done":{"result":"!4bb06f8eMk6iPxg7b8JPjyL1FiprzZZ7oE1fzwvx6rHhsUa2kO7SSg==","at":1799030801400}}', NULL);
-INSERT INTO public.dogged_gates VALUES ('turn/metrics', '2b132668-429b-487f-8bed-46bade44f572', '1799030801691', NULL);
-INSERT INTO public.dogged_gates VALUES ('metrics/day/*/1799030700000', 'e2f36964-9579-487f-97a7-4e512bea66bc', '{"completed":5,"failed":6,"attempts":13,"errors":7,"waitMs":105,"runMs":4,"waits":[0,0,2,0,2,1,3,1,0,0,0,2,1,0,1],"runs":[9,4]}', 1799117100000);
-INSERT INTO public.dogged_gates VALUES ('metrics/day/default/1799030700000', 'd69bfddd-ce43-4106-98ae-ed5c33472579', '{"completed":5,"failed":6,"attempts":13,"errors":7,"waitMs":105,"runMs":4,"waits":[0,0,2,0,2,1,3,1,0,0,0,2,1,0,1],"runs":[9,4]}', 1799117100000);
-INSERT INTO public.dogged_gates VALUES ('metrics/hour/*/1799030760000', 'cdba2492-1386-4d21-b701-781c98e07cf0', '{"completed":5,"failed":6,"attempts":13,"errors":7,"waitMs":105,"runMs":4,"waits":[0,0,2,0,2,1,3,1,0,0,0,2,1,0,1],"runs":[9,4]}', 1799034360000);
-INSERT INTO public.dogged_gates VALUES ('metrics/hour/default/1799030760000', 'cfe02c2e-00e7-4d4c-bfd3-00c53f9a079b', '{"completed":5,"failed":6,"attempts":13,"errors":7,"waitMs":105,"runMs":4,"waits":[0,0,2,0,2,1,3,1,0,0,0,2,1,0,1],"runs":[9,4]}', 1799034360000);
-INSERT INTO public.dogged_gates VALUES ('metrics/total/default', '6a537fd7-9d47-48cd-8b4c-22450157d70b', '{"tally":{"completed":5,"failed":6,"attempts":13,"errors":7,"waitMs":105,"runMs":4,"waits":[0,0,2,0,2,1,3,1,0,0,0,2,1,0,1],"runs":[9,4]},"lastAt":1799030801163,"attempts":[[1799030801163,13]],"failures":[[1799030801163,6]]}', 1799635601695);
-INSERT INTO public.dogged_gates VALUES ('metrics/week/*/1799028000000', 'f98f2516-43ca-457a-9081-7da43fbf3a3b', '{"completed":5,"failed":6,"attempts":13,"errors":7,"waitMs":105,"runMs":4,"waits":[0,0,2,0,2,1,3,1,0,0,0,2,1,0,1],"runs":[9,4]}', 1799632800000);
-INSERT INTO public.dogged_gates VALUES ('metrics/week/default/1799028000000', '8f2eedf3-a190-4946-88eb-4c60c2cf67d3', '{"completed":5,"failed":6,"attempts":13,"errors":7,"waitMs":105,"runMs":4,"waits":[0,0,2,0,2,1,3,1,0,0,0,2,1,0,1],"runs":[9,4]}', 1799632800000);
+INSERT INTO public.dogged_bodies VALUES (40, 1799118180449, 'lost member?', '{"name":"brittle","dispatchedAt":1799031780449,"batch":"cancelled batch"}
+"lost member?"');
+INSERT INTO public.dogged_bodies VALUES (41, 1799031840449, '01a2dea6-745f-72b0-903b-881d6cc7d7dc', '{"name":"plain","dispatchedAt":1799031780449,"batch":"cancelled batch","dueAt":1799033580449}
+"lost"');
+INSERT INTO public.dogged_deferred VALUES (3, 1799033580161, 1799033580161, 1799033580161, 0, 0, 'scheduled', 'default', '', '');
+INSERT INTO public.dogged_deferred VALUES (6, 1799033580174, 1799033580174, 1799033580174, 1, 0, 'scheduled', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780173,"endedAt":1799031780174,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"dueAt":1799033580174}');
+INSERT INTO public.dogged_deferred VALUES (10, 1799033580272, 1799033580272, 1799033580272, 2, 0, 'scheduled', 'held', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780246,"endedAt":1799031780246,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"replays":[{"at":1799031780272,"afterAttempt":1,"cause":"tries"}],"dueAt":1799033580272,"replayRound":1799031780270}');
+INSERT INTO public.dogged_deferred VALUES (17, 1799033580287, 1799033580287, 1799033580287, 0, 0, 'scheduled', 'default', '', '');
+INSERT INTO public.dogged_deferred VALUES (19, 1799033580289, 1799033580289, 1799033580289, 0, 0, 'scheduled', 'default', '', '');
+INSERT INTO public.dogged_deferred VALUES (21, 1799031780293, 1799031780293, 1799031780293, 0, 0, 'parked', 'default', 'order/DtL0_qQ-POCtfRuPGR_jxSR86BQ/1', '{"orderNumber":1}');
+INSERT INTO public.dogged_deferred VALUES (22, 1799031780294, 1799031780294, 1799031780294, 0, 0, 'parked', 'default', 'order/DtL0_qQ-POCtfRuPGR_jxSR86BQ/2', '{"orderNumber":2}');
+INSERT INTO public.dogged_deferred VALUES (24, 1799031780321, 1799031780319, 1799031780321, 1, 0, 'parked', 'default', 'limit/whole/aDhMDxFmBW7PJc97xNF_LQBNis7/default', '{"waiting":{"gate":"limit/whole/aDhMDxFmBW7PJc97xNF_LQBNis7"}}');
+INSERT INTO public.dogged_deferred VALUES (26, 1799035380323, 1799031780344, 1799035380323, 1, 0, 'scheduled', 'default', '', '{"waiting":{"gate":"limit/whole/XL9L_qV9bdltXcrajxYXV_NrOlk"}}');
+INSERT INTO public.dogged_deferred VALUES (27, 1799031780346, 1799031780345, 1799031780346, 1, 0, 'parked', 'default', 'limit/whole/XL9L_qV9bdltXcrajxYXV_NrOlk/default', '{"waiting":{"gate":"limit/whole/XL9L_qV9bdltXcrajxYXV_NrOlk"}}');
+INSERT INTO public.dogged_deferred VALUES (29, 1799033580350, 1799031780369, 1799033580350, 1, 0, 'scheduled', 'default', '', '{"waiting":{"gate":"limit/breaker/Zu2K5PMyqJhu_0O_2LH0xY33Pcz"}}');
+INSERT INTO public.dogged_deferred VALUES (35, 1799033580436, 1799033580436, 1799033580436, 0, 0, 'scheduled', 'default', '', '');
+INSERT INTO public.dogged_ended VALUES (1, 1799031780165, 1799031780147, 1799031780165, 1, 322, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780164,"endedAt":1799031780165,"outcome":"completed"}],"tries":1,"result":"!4bb06f8e3hHc+onJlyt/crgLHaZQcvi5dyJF9SMknq5aeu+3GvKFAB/Umb17nfaLGbqERIg="}');
+INSERT INTO public.dogged_ended VALUES (4, 1799031780166, 1799033580162, 1799031780166, 1, 81, 'cancelled', 'default', '', '{}');
+INSERT INTO public.dogged_ended VALUES (7, 1799031780174, 1799031780172, 1799031780174, 1, 0, 'failed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780173,"endedAt":1799031780174,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"cause":"tries"}');
+INSERT INTO public.dogged_ended VALUES (5, 1799031780174, 1799031780169, 1799031780174, 1, 196, 'deleted', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780173,"endedAt":1799031780174,"outcome":"deleted"}],"tries":1}');
+INSERT INTO public.dogged_ended VALUES (18, 1799031780289, 1799033580288, 1799031780289, 1, 105, 'deleted', 'default', '', '{"replacedBy":"draft 2"}');
+INSERT INTO public.dogged_ended VALUES (25, 1799031780324, 1799031780320, 1799031780324, 1, 277, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780324,"endedAt":1799031780324,"outcome":"completed"}],"tries":1,"result":"!4bb06f8eEX7cYnO+888fUTgddjYAhoaUOQvmEi4oqrdg34aosj0tYHasunHh2jMi5bf7"}');
+INSERT INTO public.dogged_ended VALUES (28, 1799031780349, 1799031780346, 1799031780349, 2, 0, 'failed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780349,"endedAt":1799031780349,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"cause":"tries"}');
+INSERT INTO public.dogged_ended VALUES (32, 1799031780420, 1799031780418, 1799031780420, 5, 0, 'failed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780377,"endedAt":1799031780389,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}},{"number":2,"worker":"web-1:7949:66019549","startedAt":1799031780391,"endedAt":1799031780392,"outcome":"failed","error":{"name":"DoggedError","message":"Job \"refund\": effect \"refund\" may or may not have happened. A call with the key 4fbd4f3a-8651-5f8b-a07e-1918f1127439 began at 2027-01-04T03:03:00.378Z and left no result. Ask the provider, and run \"dogged retry\" with --effect happened or --effect not-happened.","stack":"DoggedError: Job \"refund\": effect \"refund\" may or may not have happened. A call with the key 4fbd4f3a-8651-5f8b-a07e-1918f1127439 began at 2027-01-04T03:03:00.378Z and left no result. Ask the provider, and run \"dogged retry\" with --effect happened or --effect not-happened.","code":"uncertain_effect"}},{"number":3,"worker":"web-1:7949:66019549","startedAt":1799031780414,"endedAt":1799031780418,"outcome":"threw","error":{"name":"TypeError","message":"Cannot read properties of undefined (reading ''id'')","stack":"TypeError: Cannot read properties of undefined (reading ''id'')"}},{"number":4,"worker":"web-1:7949:66019549","startedAt":1799031780419,"endedAt":1799031780420,"outcome":"threw","error":{"name":"TypeError","message":"Cannot read properties of undefined (reading ''id'')","stack":"TypeError: Cannot read properties of undefined (reading ''id'')"}}],"dueAt":1799031780418,"uncertainEffect":{"gate":"effect/A6h717Dr4D0eLkeNPNQaI5oYegl/F7925E3TiGDMkDbGig73LuuEee5","name":"refund","starts":1},"replays":[{"at":1799031780405,"afterAttempt":2,"cause":"uncertain_effect"}],"replayRound":1799031780401,"tries":2,"exceptions":2,"cause":"tries"}');
+INSERT INTO public.dogged_ended VALUES (36, 1799031780442, 1799031780439, 1799031780442, 1, 308, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780442,"endedAt":1799031780442,"outcome":"completed"}],"tries":1,"result":"!4bb06f8ev8gvKoikANfuiW6QMb2Css85WH15gPHP2zKcfJ97Nl+tbN4P2SDxyeH2l7M="}');
+INSERT INTO public.dogged_ended VALUES (37, 1799031780449, 1799031780442, 1799031780449, 1, 0, 'failed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780449,"endedAt":1799031780449,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"cause":"tries"}');
+INSERT INTO public.dogged_ended VALUES (33, 1799031780449, 1799031780436, 1799031780449, 1, 297, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780449,"endedAt":1799031780449,"outcome":"completed"}],"tries":1,"result":"!4bb06f8epZCCsTUlG4ZOfKrFc6EYpQ24TBjlX0p0HmmYNfIHQMtJa21I5dOVIe5rp8q/6Q=="}');
+INSERT INTO public.dogged_ended VALUES (38, 1799031780454, 1799031780443, 1799031780454, 1, 323, 'completed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780453,"endedAt":1799031780454,"outcome":"completed"}],"tries":1,"result":"!4bb06f8eLXmZIbFdU1NYaof1AyhZBPvUGK9Q3sZkXkByf6hR0TH83S9kU6eaOC1qpRzs"}');
+INSERT INTO public.dogged_ended VALUES (40, 1799031780459, 1799031780449, 1799031780459, 1, 0, 'failed', 'default', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780459,"endedAt":1799031780459,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"tries":1,"exceptions":1,"cause":"tries"}');
+INSERT INTO public.dogged_ended VALUES (41, 1799031780479, 1799033580449, 1799031780479, 1, 102, 'cancelled', 'default', '', '{}');
+INSERT INTO public.dogged_forgotten VALUES (8, 1799118180198, 1799031780198, 1799031780268, 2, 0, 'forgotten', '', '', '');
+INSERT INTO public.dogged_gates VALUES ('control', 'a845700e-8670-49aa-87da-1b4f88d8453e', '{"paused":["held"],"cancelled":[],"restartAt":0}', NULL);
+INSERT INTO public.dogged_gates VALUES ('receipt/1724349b-acf4-495f-b6bc-5f089778e4ed', '1', '1', 1799031839977);
+INSERT INTO public.dogged_gates VALUES ('receipt/8c0a9a10-1d3e-4dda-a6d5-c5fe84d42dae', '1', '1', 1799031840113);
+INSERT INTO public.dogged_gates VALUES ('turn/history', 'f21c35d7-db34-4e37-853d-a5fb4196be4c', '1799031780108', NULL);
+INSERT INTO public.dogged_gates VALUES ('receipt/544e8665-d8f0-4d09-ab42-7e4a35306d14', '1', '1', 1799031840136);
+INSERT INTO public.dogged_gates VALUES ('turn/cancels', '3c097bd7-fc5d-41da-b619-25b55ece0eba', '1799031780108', NULL);
+INSERT INTO public.dogged_gates VALUES ('receipt/0da6d3d9-c3c9-4648-9adc-46b3dbb1940b', '1', '1', 1799031840132);
+INSERT INTO public.dogged_gates VALUES ('turn/effects', '1fdaec8d-9374-4859-b4a9-5c4702b0dd1a', '1799031780109', NULL);
+INSERT INTO public.dogged_gates VALUES ('receipt/68d40a30-b038-4136-abe5-4221cc68e985', '1', '1', 1799031840140);
+INSERT INTO public.dogged_gates VALUES ('schedule/KGNa_FPnJgn8egWeAe4SBClKhDn', 'bd9bd3fc-d2ed-499c-bfe6-d381759cebf9', '{"when":"every 1h","doneUntil":1799031780109}', 1801627200000);
+INSERT INTO public.dogged_gates VALUES ('receipt/4616e209-65f5-4262-9227-f8a7adc1a665', '1', '1', 1799031840166);
+INSERT INTO public.dogged_gates VALUES ('receipt/aa097bca-e058-4ec0-aa6a-7208078bb24a', '1', '1', 1799031840268);
+INSERT INTO public.dogged_gates VALUES ('receipt/03b8fe5c-bff9-4a8f-99a1-48bf4aded24c', '1', '1', 1799031840270);
+INSERT INTO public.dogged_gates VALUES ('receipt/53c16f2e-2dac-4281-88e7-12a4f722c8d4', '1', '1', 1799031840273);
+INSERT INTO public.dogged_gates VALUES ('replay-pace/vXh4JWzQzftqhqeU56eJS_rHkLg', '95241b5d-830c-4ec9-92be-d92f6c3ed411', '1799035380272', 1799035380272);
+INSERT INTO public.dogged_gates VALUES ('fair/lwkgLgkKAwiMO6mhZV-79Gv88oZ/held/0', '4f113098-57ee-40d8-81b5-f333607292e9', '{"lastId":"ann 3","lastRank":1799031780277}', 1799118180284);
+INSERT INTO public.dogged_gates VALUES ('fair/9mo1ZxLRCbn7yuiIqKvcBf4zQZL/held/0', 'f8d95c50-d5c7-4014-a061-f4fbdb994df4', '{"lastId":"bob 1","lastRank":1799031780273}', 1799118180286);
+INSERT INTO public.dogged_gates VALUES ('unique/-aDSqcq8oibeHr2yR-gKD130DxG', 'b574817c-9007-40a2-a538-6cb65b23ef24', '{"id":"unique"}', NULL);
+INSERT INTO public.dogged_gates VALUES ('debounce/Y7zgLEhERIGitYbAiR7Rm9COnnC', '4d895ba1-e494-4293-9535-7f69b4d32432', '{"firstAt":1799031780288,"latestId":"draft 2"}', 1799033580289);
+INSERT INTO public.dogged_gates VALUES ('receipt/f15ae84a-a3df-457b-98cd-1b410e0d4d71', '1', '1', 1799031840402);
+INSERT INTO public.dogged_gates VALUES ('order/DtL0_qQ-POCtfRuPGR_jxSR86BQ', '972f679f-d449-42b5-b016-8147907d7dca', '{"serving":0,"next":3,"gone":[]}', NULL);
+INSERT INTO public.dogged_gates VALUES ('limit/whole/2pn6vm73ClvH5rCjpg3-O6nkGVF', '52ab19c8-197c-4842-a959-0e15768ad9a3', '{"kind":"concurrency","rule":{"limit":1},"name":"ordered","usage":{"running":1},"lines":[]}', NULL);
+INSERT INTO public.dogged_gates VALUES ('limit/whole/aDhMDxFmBW7PJc97xNF_LQBNis7', 'eec17f8d-9476-458e-b5b1-fc638c266372', '{"kind":"concurrency","rule":{"limit":1},"name":"single","usage":{"running":1},"lines":[{"queue":"default","needs":"_LQBNis7","parked":1,"called":0,"away":0}]}', NULL);
+INSERT INTO public.dogged_gates VALUES ('limit/whole/XL9L_qV9bdltXcrajxYXV_NrOlk', '76925be0-6ec5-49fc-97f7-fa59039bc4b1', '{"kind":"rate","rule":{"limit":1,"per":3600000},"name":"hourly","usage":{"grants":[[1799031780323,1]],"heldUntil":0},"lines":[{"queue":"default","needs":"XV_NrOlk","parked":1,"called":1,"away":0}]}', NULL);
+INSERT INTO public.dogged_gates VALUES ('limit/breaker/Zu2K5PMyqJhu_0O_2LH0xY33Pcz', '44eef782-539a-499b-a511-005ad5fe9536', '{"kind":"breaker","rule":{"failures":1,"within":60000,"cooldown":1800000},"name":"guarded","usage":{"failures":[],"probeAt":1799033580350},"lines":[{"queue":"default","needs":"0xY33Pcz","parked":0,"called":1,"away":0}]}', NULL);
+INSERT INTO public.dogged_gates VALUES ('effect-review/0499756/effect/83USFWl3LR9nV7yRWo4ksx40saG/FXValnaO9Ztx8sUI8IMMdDQ0IZx', '4ff3ef6c-8b4b-444f-8707-576d5aa8a88a', '{"jobs":{"id":"pay!"}}', NULL);
+INSERT INTO public.dogged_gates VALUES ('effect-review/0499756/effect/d_Z3gtQhcNxqcDKQ0SKRsWqCu8L/rRlGT2riuDGE2_L1lz5sy9QI4t8', '5cef4573-2447-410a-b05f-c1a9595e5132', '{"jobs":{"id":"wire!"}}', NULL);
+INSERT INTO public.dogged_gates VALUES ('effect/d_Z3gtQhcNxqcDKQ0SKRsWqCu8L/rRlGT2riuDGE2_L1lz5sy9QI4t8', '5ed72186-c477-4991-92f5-8dc866ec1453', '{"name":"wire","jobName":"wire","firstStartedAt":1799031780375,"starts":1,"lastStart":{"id":"wire!","attempt":1,"worker":"web-1:7949:66019549","at":1799031780375},"hold":{"id":"wire!","attempt":1,"worker":"web-1:7949:66019549"},"usedAt":1799031780375}', NULL);
+INSERT INTO public.dogged_gates VALUES ('effect-review/0499756/effect/A6h717Dr4D0eLkeNPNQaI5oYegl/F7925E3TiGDMkDbGig73LuuEee5', 'f7000327-949f-421c-9da8-c213935739a5', '{"jobs":{"id":"stranded?"}}', NULL);
+INSERT INTO public.dogged_gates VALUES ('effect/83USFWl3LR9nV7yRWo4ksx40saG/FXValnaO9Ztx8sUI8IMMdDQ0IZx', '96ccca71-1dab-491b-bde5-da6008efdcd0', '{"name":"charge","jobName":"pay","firstStartedAt":1799031780375,"starts":1,"lastStart":{"id":"pay!","attempt":1,"worker":"web-1:7949:66019549","at":1799031780375},"usedAt":1799031780375,"done":{"result":"!4bb06f8ee/TW3Rytsri4t69MPlIxzBGt+8fuO27WUQvXxGbRbkL9qw==","at":1799031780378}}', NULL);
+INSERT INTO public.dogged_gates VALUES ('replay-round', 'bae3dda1-d527-4845-8593-0efaca4a955c', '1799031780401', NULL);
+INSERT INTO public.dogged_gates VALUES ('effect/A6h717Dr4D0eLkeNPNQaI5oYegl/F7925E3TiGDMkDbGig73LuuEee5', '44348fbe-3456-45d0-b57a-03030222a906', '{"name":"refund","jobName":"refund","firstStartedAt":1799031780378,"starts":1,"lastStart":{"id":"stranded?","attempt":1,"worker":"web-1:7949:66019549","at":1799031780378},"usedAt":1799031780378,"settled":{"at":1799031780405,"happened":true},"done":{"result":"","at":1799031780405}}', NULL);
+INSERT INTO public.dogged_gates VALUES ('receipt/ad5ef839-cec3-4d8b-8ae1-8959f8da304d', '1', '1', 1799031840405);
+INSERT INTO public.dogged_gates VALUES ('batch/gioNo602GOlhCP0nnWhPrQCUsoS/onSuccess', '4e44624c-4503-41e5-89e1-5ec68d66628c', '{"id":"01a2dea6-7453-733e-b2cb-7de10225a78d","isFresh":true,"rememberFor":60000,"queue":"default","envelope":{"name":"gather"},"payloadText":"\"batch\""}', NULL);
+INSERT INTO public.dogged_gates VALUES ('batches/8200968219563/gioNo602GOlhCP0nnWhPrQCUsoS', '0db90394-7429-42c7-94d5-ecefacfd9b93', '"batch"', NULL);
+INSERT INTO public.dogged_gates VALUES ('chains/8200968219560/7J7u195y18PB6e7pyXpqNNmQNzn', '068ca0fc-fd55-4eb0-8bb8-a47ec92c3539', '"chain"', NULL);
+INSERT INTO public.dogged_gates VALUES ('link/7J7u195y18PB6e7pyXpqNNmQNzn/2', '5e130fd3-5a73-474d-9584-409ffff000cd', '{"job":{"id":"01a2dea6-7457-7084-946b-dc539b1985f4","isFresh":true,"rememberFor":60000,"queue":"default","envelope":{"name":"gather"},"payloadText":"\"link 3\""}}', NULL);
+INSERT INTO public.dogged_gates VALUES ('chains/8200968219557/5nOzJAKu5ZGmjCR5Nm1Bm_bLE5V', 'f93da566-531b-4040-a671-3f59a90655a0', '"broken"', NULL);
+INSERT INTO public.dogged_gates VALUES ('chain/7J7u195y18PB6e7pyXpqNNmQNzn', 'd8f42d96-6dad-472c-918f-b0af009fa5a1', '{"id":"chain","state":"running","length":3,"index":1,"current":{"kind":"batch","id":"01a2dea6-7457-7084-946b-d24b209449c9"},"failures":0,"createdAt":1799031780439,"keepFor":86400000}', NULL);
+INSERT INTO public.dogged_gates VALUES ('batch/gioNo602GOlhCP0nnWhPrQCUsoS', '989d17c4-1622-44d4-af97-225eaab61bd8', '{"id":"batch","allowFailures":false,"keepFor":86400000,"pending":2,"completed":1,"deleted":0,"failed":0,"cancelled":0,"forgotten":0,"createdAt":1799031780436,"received":3,"duplicates":0,"isOpen":false,"owed":["onSuccess"]}', NULL);
+INSERT INTO public.dogged_gates VALUES ('chain/5nOzJAKu5ZGmjCR5Nm1Bm_bLE5V', 'c498bac6-a714-4c13-b06a-964cd6d0fdad', '{"id":"broken","state":"failed","length":2,"index":0,"current":{"kind":"job","id":"01a2dea6-745a-721a-8249-ee4066014a2f","name":"brittle"},"failures":1,"createdAt":1799031780442,"keepFor":86400000}', NULL);
+INSERT INTO public.dogged_gates VALUES ('link/5nOzJAKu5ZGmjCR5Nm1Bm_bLE5V/1', '9673c294-ba11-4acc-bca6-4e7f3f1a5d99', '{"job":{"id":"01a2dea6-745a-721a-8249-f2c49dad958c","isFresh":true,"rememberFor":60000,"queue":"default","envelope":{"name":"plain"},"payloadText":"\"broken 2\""}}', NULL);
+INSERT INTO public.dogged_gates VALUES ('batches/8200968219550/Qw7r6uy3HWiVWRySiaQxzlIO88c', '8b85db8b-5311-4f82-a6f8-6f66a5ef2eba', '"cancelled batch"', NULL);
+INSERT INTO public.dogged_gates VALUES ('batch/Qw7r6uy3HWiVWRySiaQxzlIO88c', 'd3648180-b8c9-44e0-858e-9b003cbfa4e9', '{"id":"cancelled batch","allowFailures":true,"keepFor":86400000,"pending":0,"completed":0,"deleted":0,"failed":1,"cancelled":1,"forgotten":0,"createdAt":1799031780449,"received":2,"duplicates":0,"isOpen":false,"owed":[],"stoppedBy":"cancel","finishedAt":1799031780479}', NULL);
+INSERT INTO public.dogged_gates VALUES ('batches/8200968219556/d_Wt5L2gPao9eppAAzdBaXrEH_b', '10461f4f-8aa4-4906-85b7-131269e66dd1', '"01a2dea6-7457-7084-946b-d24b209449c9"', NULL);
+INSERT INTO public.dogged_gates VALUES ('batch/d_Wt5L2gPao9eppAAzdBaXrEH_b', '2f594ab3-6c47-42b2-95d6-1c40a211c917', '{"id":"01a2dea6-7457-7084-946b-d24b209449c9","allowFailures":true,"keepFor":86400000,"chain":{"id":"chain","index":1},"pending":1,"completed":1,"deleted":0,"failed":0,"cancelled":0,"forgotten":0,"createdAt":1799031780443,"received":0,"duplicates":0,"isOpen":false,"owed":[]}', NULL);
+INSERT INTO public.dogged_gates VALUES ('receipt/a34791c7-af34-4848-aaf2-9349e07c01d8', '1', '1', 1799031840476);
+INSERT INTO public.dogged_gates VALUES ('receipt/0067b2de-1239-4cbe-a4a8-3de4b8b8b4f5', '1', '1', 1799031840480);
+INSERT INTO public.dogged_gates VALUES ('turn/metrics', 'a9c0b23e-5162-4634-ae4b-545717ad5ca5', '1799031780677', NULL);
+INSERT INTO public.dogged_gates VALUES ('metrics/day/*/1799031600000', '40e0177a-310c-4385-86b5-0ea62c050621', '{"completed":5,"failed":9,"attempts":18,"errors":11,"waitMs":96,"runMs":23,"waits":[0,2,4,4,2,0,0,1,0,3,0,1,0,1],"runs":[9,7,0,0,1,0,0,0,0,0,1]}', 1799118000000);
+INSERT INTO public.dogged_gates VALUES ('metrics/day/default/1799031600000', '4997b361-c894-42e7-a39d-be7c8d745a47', '{"completed":5,"failed":9,"attempts":18,"errors":11,"waitMs":96,"runMs":23,"waits":[0,2,4,4,2,0,0,1,0,3,0,1,0,1],"runs":[9,7,0,0,1,0,0,0,0,0,1]}', 1799118000000);
+INSERT INTO public.dogged_gates VALUES ('metrics/hour/*/1799031780000', '997fe7b9-7bff-48dd-b041-9c2686c6d3d2', '{"completed":5,"failed":9,"attempts":18,"errors":11,"waitMs":96,"runMs":23,"waits":[0,2,4,4,2,0,0,1,0,3,0,1,0,1],"runs":[9,7,0,0,1,0,0,0,0,0,1]}', 1799035380000);
+INSERT INTO public.dogged_gates VALUES ('metrics/hour/default/1799031780000', 'ade2e585-3fe1-46a3-904b-72f14400cba1', '{"completed":5,"failed":9,"attempts":18,"errors":11,"waitMs":96,"runMs":23,"waits":[0,2,4,4,2,0,0,1,0,3,0,1,0,1],"runs":[9,7,0,0,1,0,0,0,0,0,1]}', 1799035380000);
+INSERT INTO public.dogged_gates VALUES ('metrics/total/default', '4cb443b1-1145-46d6-9e9d-45be78b95e92', '{"tally":{"completed":5,"failed":9,"attempts":18,"errors":11,"waitMs":96,"runMs":23,"waits":[0,2,4,4,2,0,0,1,0,3,0,1,0,1],"runs":[9,7,0,0,1,0,0,0,0,0,1]},"lastAt":1799031780165,"attempts":[[1799031780165,18]],"failures":[[1799031780165,9]]}', 1799636580679);
+INSERT INTO public.dogged_gates VALUES ('metrics/week/*/1799028000000', 'b3ac3912-3271-45e8-bdbc-e8e055b7bd10', '{"completed":5,"failed":9,"attempts":18,"errors":11,"waitMs":96,"runMs":23,"waits":[0,2,4,4,2,0,0,1,0,3,0,1,0,1],"runs":[9,7,0,0,1,0,0,0,0,0,1]}', 1799632800000);
+INSERT INTO public.dogged_gates VALUES ('metrics/week/default/1799028000000', '66383ce5-2d4e-4b93-a9e7-8caf949b2cc3', '{"completed":5,"failed":9,"attempts":18,"errors":11,"waitMs":96,"runMs":23,"waits":[0,2,4,4,2,0,0,1,0,3,0,1,0,1],"runs":[9,7,0,0,1,0,0,0,0,0,1]}', 1799632800000);
 INSERT INTO public.dogged_labels VALUES (1, 'operation/f-KIMLfpCAgyOgoOKoMnXHlkN9k');
 INSERT INTO public.dogged_labels VALUES (1, 'tag/xSK65n2by_AwmXbhSW0XSKqzmcx');
 INSERT INTO public.dogged_labels VALUES (2, 'tag/xSK65n2by_AwmXbhSW0XSKqzmcx');
-INSERT INTO public.dogged_labels VALUES (32, 'member/gioNo602GOlhCP0nnWhPrQCUsoS');
 INSERT INTO public.dogged_labels VALUES (33, 'member/gioNo602GOlhCP0nnWhPrQCUsoS');
 INSERT INTO public.dogged_labels VALUES (34, 'member/gioNo602GOlhCP0nnWhPrQCUsoS');
-INSERT INTO public.dogged_labels VALUES (37, 'member/t0lMqGZ-76DGIrR5tuNdDuQjPCy');
-INSERT INTO public.dogged_labels VALUES (38, 'member/t0lMqGZ-76DGIrR5tuNdDuQjPCy');
-INSERT INTO public.dogged_lanes VALUES ('web-1:5686:bca6e346', 1, 0, 'applied');
-INSERT INTO public.dogged_lanes VALUES ('web-1:5686:bca6e346', 2, 0, 'applied');
-INSERT INTO public.dogged_lanes VALUES ('web-1:5686:bca6e346', 0, 42, 'applied');
-INSERT INTO public.dogged_leases VALUES ('web-1:5686:bca6e346', 1799030809080, 0, '{"host":"web-1","pid":5686,"kind":"in-process","startedAt":1799030800971,"clockSkew":0,"queues":[{"name":"default","weight":1},{"name":"held","weight":1}],"concurrency":20,"lease":6000,"grace":25000,"flags":{},"jobs":{"plain":"1d29264defd4","brittle":"870d11c2cc52","patient":"e1b2f3176c20","needless":"0599e4a8ed6e","unique":"4d575a89041d","ordered":"66ab51903160","single":"6223f8fe7d50","hourly":"ed92987ea193","guarded":"7ea177663d49","debounced":"e0d68f3cb435","fair":"849203f067c5","rich":"e627c2bcc8d5","pay":"9e528db513d8","wire":"16a2dcc5ea31"}}');
+INSERT INTO public.dogged_labels VALUES (35, 'member/gioNo602GOlhCP0nnWhPrQCUsoS');
+INSERT INTO public.dogged_labels VALUES (38, 'member/d_Wt5L2gPao9eppAAzdBaXrEH_b');
+INSERT INTO public.dogged_labels VALUES (39, 'member/d_Wt5L2gPao9eppAAzdBaXrEH_b');
+INSERT INTO public.dogged_labels VALUES (40, 'member/Qw7r6uy3HWiVWRySiaQxzlIO88c');
+INSERT INTO public.dogged_labels VALUES (41, 'member/Qw7r6uy3HWiVWRySiaQxzlIO88c');
+INSERT INTO public.dogged_lanes VALUES ('web-1:7949:66019549', 1, 0, 'applied');
+INSERT INTO public.dogged_lanes VALUES ('web-1:7949:66019549', 2, 0, 'applied');
+INSERT INTO public.dogged_lanes VALUES ('web-1:7949:66019549', 0, 53, 'applied');
+INSERT INTO public.dogged_leases VALUES ('web-1:7949:66019549', 1799031788102, 0, '{"host":"web-1","pid":7949,"kind":"in-process","startedAt":1799031779995,"clockSkew":0,"queues":[{"name":"default","weight":1},{"name":"held","weight":1}],"concurrency":20,"lease":6000,"grace":25000,"flags":{},"jobs":{"plain":"1d29264defd4","brittle":"870d11c2cc52","patient":"e1b2f3176c20","needless":"0599e4a8ed6e","unique":"4d575a89041d","ordered":"66ab51903160","single":"6223f8fe7d50","hourly":"ed92987ea193","guarded":"7ea177663d49","debounced":"e0d68f3cb435","fair":"849203f067c5","rich":"e627c2bcc8d5","pay":"9e528db513d8","refund":"714497ab4d12","gather":"a7c92701e3eb","wire":"cb47de850de4"}}');
 INSERT INTO public.dogged_meta VALUES (1);
-INSERT INTO public.dogged_once VALUES ('once/PS_dtSu7VcEix_qTQ7cjkgH7TGv', 'pay', 'pay!', 1799030801431);
-INSERT INTO public.dogged_running VALUES (2, -12, 1799030801159, 1799030801165, 0, 0, 'running', 'default', 'web-1:5686:bca6e346', '');
-INSERT INTO public.dogged_running VALUES (20, 1799030801303, 1799030801293, 1799030801303, 1, 0, 'running', 'default', 'web-1:5686:bca6e346', '{"orderNumber":0,"holds":[{"gate":"limit/whole/2pn6vm73ClvH5rCjpg3-O6nkGVF","kind":"concurrency","rule":{"limit":1},"name":"ordered"}]}');
-INSERT INTO public.dogged_running VALUES (23, 1799030801303, 1799030801302, 1799030801303, 1, 0, 'running', 'default', 'web-1:5686:bca6e346', '{"holds":[{"gate":"limit/whole/aDhMDxFmBW7PJc97xNF_LQBNis7","kind":"concurrency","rule":{"limit":1},"name":"single"}]}');
-INSERT INTO public.dogged_running VALUES (31, -105, 1799030801385, 1799030801386, 0, 0, 'running', 'default', 'web-1:5686:bca6e346', '');
-INSERT INTO public.dogged_running VALUES (30, 1799030801386, 1799030801384, 1799030801386, 1, 0, 'running', 'default', 'web-1:5686:bca6e346', '{"checkpoint":"!4bb06f8eqY+UlZZXXOnjK6+VI97B6fA8GIqSHpjRLlPCLCo="}');
-INSERT INTO public.dogged_running VALUES (33, -108, 1799030801387, 1799030801393, 0, 0, 'running', 'default', 'web-1:5686:bca6e346', '');
-INSERT INTO public.dogged_running VALUES (38, -114, 1799030801400, 1799030801403, 0, 0, 'running', 'default', 'web-1:5686:bca6e346', '');
-INSERT INTO public.dogged_waiting VALUES (9, 1799030801264, 1799030801264, 1799030801264, 2, 0, 'waiting', 'held', '', '{"attempts":[{"number":1,"worker":"web-1:5686:bca6e346","startedAt":1799030801232,"endedAt":1799030801232,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"replays":[{"at":1799030801264,"afterAttempt":1,"cause":"tries"}],"dueAt":1799030801264,"replayRound":1799030801262}');
-INSERT INTO public.dogged_waiting VALUES (11, 1799030801268, 1799030801268, 1799030801268, 0, 0, 'waiting', 'held', '', '');
-INSERT INTO public.dogged_waiting VALUES (12, 1799030801270, 1799030801270, 1799030801270, 0, 0, 'waiting', 'held', '', '');
-INSERT INTO public.dogged_waiting VALUES (13, 1799030801265, 1799030801265, 1799030801273, 0, 0, 'waiting', 'held', '', '');
-INSERT INTO public.dogged_waiting VALUES (14, 1799030801267, 1799030801267, 1799030801279, 0, 0, 'waiting', 'held', '', '');
-INSERT INTO public.dogged_waiting VALUES (15, 1799030801269, 1799030801269, 1799030801283, 0, 0, 'waiting', 'held', '', '');
-INSERT INTO public.dogged_waiting VALUES (16, 1799030801265, 1799030801265, 1799030801286, 0, 0, 'waiting', 'held', '', '');
-SELECT pg_catalog.setval('public.dogged_seq', 38, true);
+INSERT INTO public.dogged_once VALUES ('once/PS_dtSu7VcEix_qTQ7cjkgH7TGv', 'pay', 'pay!', 1799031780403);
+INSERT INTO public.dogged_running VALUES (2, -9, 1799031780159, 1799031780161, 0, 0, 'running', 'default', 'web-1:7949:66019549', '');
+INSERT INTO public.dogged_running VALUES (20, 1799031780299, 1799031780292, 1799031780299, 1, 0, 'running', 'default', 'web-1:7949:66019549', '{"orderNumber":0,"holds":[{"gate":"limit/whole/2pn6vm73ClvH5rCjpg3-O6nkGVF","kind":"concurrency","rule":{"limit":1},"name":"ordered"}]}');
+INSERT INTO public.dogged_running VALUES (23, 1799031780299, 1799031780297, 1799031780299, 1, 0, 'running', 'default', 'web-1:7949:66019549', '{"holds":[{"gate":"limit/whole/aDhMDxFmBW7PJc97xNF_LQBNis7","kind":"concurrency","rule":{"limit":1},"name":"single"}]}');
+INSERT INTO public.dogged_running VALUES (30, 1799031780370, 1799031780370, 1799031780370, 1, 0, 'running', 'default', 'web-1:7949:66019549', '{"checkpoint":"!4bb06f8e7p47Ibpf8JJYuJjjdZYYnbFLLxh6agFHLuYgDys="}');
+INSERT INTO public.dogged_running VALUES (31, -99, 1799031780371, 1799031780372, 0, 2, 'running', 'default', 'web-1:7949:66019549', '');
+INSERT INTO public.dogged_running VALUES (34, -138, 1799031780436, 1799031780441, 0, 0, 'running', 'default', 'web-1:7949:66019549', '');
+INSERT INTO public.dogged_running VALUES (39, -141, 1799031780443, 1799031780446, 0, 0, 'running', 'default', 'web-1:7949:66019549', '');
+INSERT INTO public.dogged_waiting VALUES (9, 1799031780272, 1799031780272, 1799031780272, 2, 0, 'waiting', 'held', '', '{"attempts":[{"number":1,"worker":"web-1:7949:66019549","startedAt":1799031780223,"endedAt":1799031780223,"outcome":"threw","error":{"name":"Error","message":"Request failed with status code 503","stack":"Error: Request failed with status code 503"}}],"replays":[{"at":1799031780272,"afterAttempt":1,"cause":"tries"}],"dueAt":1799031780272,"replayRound":1799031780270}');
+INSERT INTO public.dogged_waiting VALUES (11, 1799031780275, 1799031780275, 1799031780275, 0, 0, 'waiting', 'held', '', '');
+INSERT INTO public.dogged_waiting VALUES (12, 1799031780277, 1799031780277, 1799031780277, 0, 0, 'waiting', 'held', '', '');
+INSERT INTO public.dogged_waiting VALUES (13, 1799031780273, 1799031780273, 1799031780278, 0, 0, 'waiting', 'held', '', '');
+INSERT INTO public.dogged_waiting VALUES (14, 1799031780275, 1799031780275, 1799031780281, 0, 0, 'waiting', 'held', '', '');
+INSERT INTO public.dogged_waiting VALUES (15, 1799031780277, 1799031780277, 1799031780284, 0, 0, 'waiting', 'held', '', '');
+INSERT INTO public.dogged_waiting VALUES (16, 1799031780273, 1799031780273, 1799031780286, 0, 0, 'waiting', 'held', '', '');
+SELECT pg_catalog.setval('public.dogged_seq', 41, true);
 ALTER TABLE ONLY public.dogged_bodies
     ADD CONSTRAINT dogged_bodies_id_key UNIQUE (id);
 ALTER TABLE ONLY public.dogged_bodies
