@@ -1,3 +1,4 @@
+import { openRecord } from '../job/record.js';
 import type { StoredJob } from '../store/store.js';
 import type { JobsView } from './view.js';
 
@@ -12,22 +13,29 @@ interface Burst {
   latestId: string;
 }
 
-/** When a new job of a burst is due, and the earlier job whose place it takes. */
+/** When a new job of a burst is due, and the earlier job whose place it takes. `delayedTo` outranks `maxWait`. */
 export function debounce(
   gates: JobsView,
   ticket: DebounceTicket,
   id: string,
+  delayedTo: number,
 ): { dueAt: number; replaces: StoredJob | undefined } {
   const { now } = gates;
   const burst = gates.read<Burst>(ticket.gate);
   const latest = burst && gates.job(burst.latestId);
-  // A job that has fallen due is left to run, or a steady stream of dispatches could put it off for ever.
-  const isStillQuiet = latest?.state === 'scheduled' && latest.at > now && latest.revision === 0;
-  const firstAt = burst && isStillQuiet ? burst.firstAt : now;
+  const replaces = latest && isNotYetDue(latest, now) ? latest : undefined;
+  const firstAt = burst && replaces ? Math.min(burst.firstAt, now) : now;
   const dueAt = Math.max(
-    now,
+    delayedTo,
     Math.min(now + ticket.wait, firstAt + (ticket.maxWait ?? Number.POSITIVE_INFINITY)),
   );
   gates.write(ticket.gate, { firstAt, latestId: id } satisfies Burst, dueAt);
-  return { dueAt, replaces: isStillQuiet ? latest : undefined };
+  return { dueAt, replaces };
+}
+
+// A job that has fallen due is left to run, or a steady stream of dispatches could put it off for ever.
+function isNotYetDue(job: StoredJob, now: number): boolean {
+  // An ordered job may be parked, or woken, before its time.
+  const isQueued = job.state === 'scheduled' || job.state === 'parked' || job.state === 'waiting';
+  return isQueued && job.at > now && job.at === openRecord(job).envelope.dueAt;
 }

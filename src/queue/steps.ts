@@ -50,7 +50,7 @@ function newJobOf(draft: Draft, job: Outgoing): NewJob {
   const { id, queue } = job;
   const { now } = draft;
   let dueAt = job.delay ? Math.max(timeOf(job.delay, now), now) : now;
-  if (job.debounce) dueAt = Math.max(dueAt, replaceEarlier(draft, job.debounce, id));
+  if (job.debounce) dueAt = replaceEarlier(draft, job.debounce, id, dueAt);
   const envelope: Envelope = Object.assign({ name: '', dispatchedAt: job.sentAt ?? now }, job.envelope);
   if (dueAt > now) envelope.dueAt = dueAt;
   // A delay that ran out in a transport is not time spent waiting.
@@ -77,8 +77,8 @@ function newJobOf(draft: Draft, job: Outgoing): NewJob {
 }
 
 /** Gives when the new job is due. The earlier one is deleted, and so keeps a record of where it went. */
-function replaceEarlier(draft: Draft, ticket: DebounceTicket, id: string): number {
-  const { dueAt, replaces } = debounce(draft, ticket, id);
+function replaceEarlier(draft: Draft, ticket: DebounceTicket, id: string, delayedTo: number): number {
+  const { dueAt, replaces } = debounce(draft, ticket, id, delayedTo);
   const earlier = replaces && openRecord(replaces);
   if (earlier)
     moveJob(draft, earlier, finish(earlier, 'deleted', { ...earlier.ledger, replacedBy: id }, draft.now));
