@@ -1,3 +1,4 @@
+import { isAhead } from '../job/ahead.js';
 import type { EndState, UniqueTicket } from '../job/record.js';
 import type { ChainPlace } from './chain.js';
 import { type GateView, keyFor } from './view.js';
@@ -5,7 +6,11 @@ import { type GateView, keyFor } from './view.js';
 interface UniqueKey {
   /** The job that holds the key, if one does. */
   id?: string | undefined;
+  /** Both are set for a key that is held for a time. */
+  takenAt?: number | undefined;
   expiresAt?: number | undefined;
+  /** When `takenAt` was first found to lie ahead. */
+  foundAheadAt?: number | undefined;
   /** How it ended, where time alone frees the key. */
   ended?: EndState | undefined;
   /** Links of chains that were duplicates, each waiting for the job that did its work. */
@@ -19,13 +24,21 @@ export function uniqueGate(jobName: string, key: string): string {
 /** The id of another job that holds the key. */
 export function uniqueHolder(gates: GateView, ticket: UniqueTicket, id: string): string | undefined {
   const key = gates.read<UniqueKey>(ticket.gate);
-  const isHeld = key && key.id !== id && (key.expiresAt === undefined || key.expiresAt > gates.now);
-  return isHeld ? key.id : undefined;
+  return key && key.id !== id && heldUntil(gates, ticket, key) > gates.now ? key.id : undefined;
+}
+
+// A key that was taken while the clock was ahead is of any age, so its time begins again. Its own times stay, in
+// case the step back is the error.
+function heldUntil(gates: GateView, ticket: UniqueTicket, key: UniqueKey): number {
+  const { takenAt, expiresAt = Number.POSITIVE_INFINITY, foundAheadAt = gates.now } = key;
+  if (!isAhead(takenAt, gates.now)) return expiresAt;
+  if (key.foundAheadAt === undefined) save(gates, ticket, { ...key, foundAheadAt });
+  return foundAheadAt + expiresAt - takenAt;
 }
 
 export function takeUnique(gates: GateView, ticket: UniqueTicket, id: string): void {
-  const expiresAt = ticket.for === undefined ? undefined : gates.now + ticket.for;
-  save(gates, ticket, { id, expiresAt, followers: gates.read<UniqueKey>(ticket.gate)?.followers });
+  const times = ticket.for === undefined ? {} : { takenAt: gates.now, expiresAt: gates.now + ticket.for };
+  save(gates, ticket, { id, ...times, followers: gates.read<UniqueKey>(ticket.gate)?.followers });
 }
 
 /** Only its holder gives a key back: by the time a job retries or ends, the key may be another's. */

@@ -28,7 +28,7 @@ export function admit(job: JobRecord, rules: Rules | undefined, now: number): Tr
 
 /** In a rolling deploy, a worker with the new code or the new key is about to come. Gives nothing after an hour. */
 export function waitForDeploy(job: JobRecord, now: number): Transition | undefined {
-  const unknownSince = job.ledger.unknownSince ?? now;
+  const unknownSince = Math.min(job.ledger.unknownSince ?? now, now);
   const waited = now - unknownSince;
   if (waited < UNKNOWN_FOR_AT_MOST) {
     const wait = Math.min(Math.max(waited / 2, SHORTEST_UNKNOWN_WAIT), LONGEST_UNKNOWN_WAIT);

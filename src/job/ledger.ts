@@ -1,5 +1,5 @@
 import type { Waiting } from '../gates/limits/enter.js';
-import type { Hold } from '../gates/limits/kind.js';
+import type { Hold, Ticket } from '../gates/limits/kind.js';
 import type { StoredError } from './stored-error.js';
 import { withFields } from './with-fields.js';
 
@@ -91,6 +91,8 @@ export interface Ledger {
   replays?: Replay[];
   /** The round in which it was last replayed, so that no run of `retry` that had begun by then takes it again. */
   replayRound?: number | undefined;
+  /** The rate limit of a paced replay, until the job's next attempt. */
+  pace?: Ticket | undefined;
   /** This is a stub. The store for failed jobs holds the payload and the history under this key. */
   copy?: string | undefined;
 }
@@ -121,6 +123,7 @@ export function withAttempt(ledger: Ledger, attempt: AttemptRecord): Ledger {
   if (outcome === 'threw' || outcome === 'timed_out') next.exceptions = (ledger.exceptions ?? 0) + 1;
   if (outcome === 'crashed' || outcome === 'lease_lost') next.crashes = (ledger.crashes ?? 0) + 1;
   if (ledger.unknownSince !== undefined) next.unknownSince = undefined;
+  if (ledger.pace) next.pace = undefined;
   if (attempt.error && ledger.error) next.error = undefined;
   if (!attempt.error && lastError(next) !== lastError(ledger)) next.error = lastError(ledger);
   return next;

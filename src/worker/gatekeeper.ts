@@ -28,6 +28,7 @@ export function needsGates({ envelope, ledger }: JobRecord, known: KnownJob): bo
   return (
     known.hasLimits ||
     ledger.waiting !== undefined ||
+    ledger.pace !== undefined ||
     envelope.batch !== undefined ||
     envelope.unique?.until === 'started'
   );
@@ -46,6 +47,7 @@ export async function passGates(host: AttemptHost, job: JobRecord, known: KnownJ
       undefined,
     );
   }
+  if (job.ledger.pace) tickets = [...tickets, { ticket: job.ledger.pace }];
   let grantedAt = 0;
   const passage = await host.commit((draft): Passage => {
     grantedAt = draft.now;
@@ -89,7 +91,8 @@ function pass(draft: Draft, claimed: JobRecord, tickets: readonly JobTicket[]): 
   const job = { stored, envelope, ledger };
   const entry = enter(draft, { queue: stored.queue, tickets: tickets.map((each) => each.ticket), waiting });
   if ('waiting' in entry) {
-    const place = { rank: stored.rank, ledger: withFields<Ledger>(ledger, { waiting: entry.waiting }) };
+    const inLine = { ...entry.waiting, since: draft.now };
+    const place = { rank: stored.rank, ledger: withFields<Ledger>(ledger, { waiting: inLine }) };
     if ('lot' in entry) moveJob(draft, job, { state: 'parked', holder: entry.lot, at: draft.now, ...place });
     else moveJob(draft, job, { state: 'scheduled', at: entry.until, ...place });
     return undefined;

@@ -1,7 +1,9 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { isUnavailable, messageOf } from '../errors.js';
+import { isAhead } from '../job/ahead.js';
 import type { Logger } from '../queue/logger.js';
-import type { Store } from '../store/store.js';
+import type { Store, WorkerRecord } from '../store/store.js';
+import { ENDLESS_LEASE_MS, type WorkerProfile } from './identity.js';
 import { type Loss, recoverJobs } from './recovery.js';
 
 const LEASE_LOST: Loss = {
@@ -35,6 +37,8 @@ export class Reaper {
   /** After an outage every lease looks ended, so nobody is reaped until all have had time to renew. */
   #holdUntil: number;
   #lastContactAt: number;
+  /** For each lease that was last renewed while the clock was ahead: when it ends instead. */
+  #shortened = new Map<string, number>();
 
   constructor(store: Store, settings: ReaperSettings, log: Logger) {
     this.#store = store;
@@ -66,9 +70,9 @@ export class Reaper {
         if (!isUnavailable(error))
           this.#log.error({}, `Could not recover dead workers' jobs: ${messageOf(error)}`);
       }
-      await pause(Math.max(nextAt - this.#store.now(), SHORTEST_WAIT_MS), undefined, { signal }).catch(
-        () => {},
-      );
+      // The clock may have been set back since `nextAt` was worked out.
+      const wait = Math.min(nextAt - this.#store.now(), lease / 6);
+      await pause(Math.max(wait, SHORTEST_WAIT_MS), undefined, { signal }).catch(() => {});
     }
   }
 
@@ -80,10 +84,13 @@ export class Reaper {
     const now = store.now();
     // A long silence of our own, as when a laptop sleeps, may have been everyone's.
     if (now - this.#lastContactAt > lease / 2) this.#holdUntil = now + lease / 2;
+    // A hold from before a step back of the clock must not last for that step too.
+    this.#holdUntil = Math.min(this.#holdUntil, now + lease / 2);
     this.#lastContactAt = now;
+    await this.#shortenLeasesAhead(workers, now);
 
     // A retired worker's supervisor is recording what really happened, and has until the lease ends.
-    const expired = workers.filter((worker) => worker.expiresAt <= now);
+    const expired = workers.filter(({ id, expiresAt }) => (this.#shortened.get(id) ?? expiresAt) <= now);
     if (expired.length > 0 && now < this.#holdUntil) return this.#holdUntil;
     for (const { id } of expired) {
       if (!(await store.retire(id, 'if_expired'))) continue;
@@ -94,4 +101,31 @@ export class Reaper {
     this.#onCaughtUp();
     return Math.min(...workers.map((worker) => worker.expiresAt).filter((expiresAt) => expiresAt > now));
   }
+
+  // A renewal on the worker's behalf leaves it a whole lease, so a live one loses nothing. A retired worker's lease
+  // cannot be renewed, and is waited out here.
+  async #shortenLeasesAhead(workers: readonly WorkerRecord[], now: number): Promise<void> {
+    const shortened = new Map<string, number>();
+    for (const worker of workers) {
+      const lease = leaseIfAhead(worker, now);
+      if (lease === undefined) continue;
+      const endsAt = this.#shortened.get(worker.id);
+      shortened.set(worker.id, Math.min(endsAt ?? now + lease, now + lease));
+      if (!worker.retired) await this.#store.renew(worker.id, lease);
+      if (endsAt !== undefined) continue;
+      this.#log.warn(
+        { worker: worker.id, aheadMs: worker.expiresAt - lease - now },
+        "A lease was renewed while the store's clock was ahead, and counts from now.",
+      );
+    }
+    this.#shortened = shortened;
+  }
+}
+
+/** The length of the worker's own lease, if it was last renewed while the clock was ahead. */
+function leaseIfAhead({ expiresAt, info }: WorkerRecord, now: number): number | undefined {
+  const isEndless = expiresAt - now > ENDLESS_LEASE_MS / 2;
+  if (isEndless || info === '' || !isAhead(expiresAt, now)) return undefined;
+  const { lease } = JSON.parse(info) as WorkerProfile;
+  return isAhead(expiresAt - lease, now) ? lease : undefined;
 }

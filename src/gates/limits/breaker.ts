@@ -1,6 +1,7 @@
+import { isAhead } from '../../job/ahead.js';
 import type { Outcome } from '../../job/ledger.js';
 import type { Hold, LimitKind } from './kind.js';
-import { addTo, countIn, type Tally } from './tally.js';
+import { addTo, countIn, setTallyBack, type Tally } from './tally.js';
 
 export interface BreakerRule {
   failures: number;
@@ -12,6 +13,8 @@ export interface BreakerUsage {
   failures: Tally;
   /** Set while it is open: from then on one probe may go through. */
   probeAt?: number | undefined;
+  /** The length of the cooldown that ends at `probeAt`. The rule's may have changed since. */
+  cooldown?: number;
   isProbing?: true | undefined;
 }
 
@@ -34,19 +37,26 @@ export const breaker: LimitKind<BreakerRule, BreakerUsage> = {
   giveBack(usage, { failures, within, cooldown }, hold, outcome, now) {
     if (hold.isProbe) {
       usage.isProbing = undefined;
-      if (isFailure(hold, outcome)) usage.probeAt = now + cooldown;
+      if (isFailure(hold, outcome)) [usage.probeAt, usage.cooldown] = [now + cooldown, cooldown];
       // A probe that was cut off, or put itself back, has shown nothing, and the next job probes in its place.
       else if (outcome === 'completed' || hold.isExcused) usage.probeAt = undefined;
     } else if (usage.probeAt === undefined) {
       usage.failures = addTo(usage.failures, within, now);
       if (countIn(usage.failures, within, now) < failures) return;
       usage.failures = [];
-      usage.probeAt = now + cooldown;
+      [usage.probeAt, usage.cooldown] = [now + cooldown, cooldown];
     }
   },
   forgettableAt({ failures, probeAt, isProbing }, { within }) {
     if (isProbing) return undefined;
     return probeAt === undefined ? (failures.at(-1)?.[0] ?? 0) + within : probeAt + OPEN_KEPT_MS;
+  },
+  setBack(usage, rule, now) {
+    const { probeAt, cooldown = rule.cooldown } = usage;
+    if (probeAt === undefined) return setTallyBack(usage.failures, now);
+    if (!isAhead(probeAt - cooldown, now)) return undefined;
+    usage.probeAt = now + cooldown;
+    return probeAt - cooldown;
   },
 };
 

@@ -8,6 +8,8 @@ export interface Waiting {
   gate: string;
   /** The earlier limits whose call it has not used yet. */
   awayFrom?: string[];
+  /** When it joined the line. */
+  since?: number;
 }
 
 export type Entry =

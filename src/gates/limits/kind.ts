@@ -37,4 +37,6 @@ export interface LimitKind<Rule, Usage> {
   giveBack(usage: Usage, rule: Rule, hold: Hold, outcome: Outcome | undefined, now: number): void;
   /** From when the usage means the same as none. Undefined while a job holds something. */
   forgettableAt(usage: Usage, rule: Rule): number | undefined;
+  /** Counts what happened while the clock was ahead as happening now. Gives such a time, if there was one. */
+  setBack?(usage: Usage, rule: Rule, now: number): number | undefined;
 }

@@ -1,4 +1,5 @@
 import type { Outcome } from '../../job/ledger.js';
+import { noteTimeAhead } from '../clock.js';
 import type { GateView } from '../view.js';
 import { breaker } from './breaker.js';
 import { concurrency } from './concurrency.js';
@@ -42,6 +43,10 @@ export class Limit {
     this.#gates = gates;
     this.#state = state;
     this.#kind = KINDS[state.kind];
+    const aheadAt = this.#kind.setBack?.(state.usage, state.rule, gates.now);
+    if (aheadAt === undefined) return;
+    this.#isChanged = true;
+    noteTimeAhead(gates, aheadAt);
   }
 
   /** The ticket's rule replaces the stored one, so a changed limit reaches jobs that are waiting. */

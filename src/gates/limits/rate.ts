@@ -1,5 +1,6 @@
+import { isAhead } from '../../job/ahead.js';
 import type { LimitKind } from './kind.js';
-import { addTo, countIn, type Tally } from './tally.js';
+import { addTo, countIn, setTallyBack, type Tally } from './tally.js';
 
 export interface RateRule {
   limit: number;
@@ -9,6 +10,7 @@ export interface RateRule {
 export interface RateUsage {
   grants: Tally;
   heldUntil: number;
+  heldSince?: number;
 }
 
 export const rate: LimitKind<RateRule, RateUsage> = {
@@ -25,8 +27,15 @@ export const rate: LimitKind<RateRule, RateUsage> = {
     return {};
   },
   matters: (hold) => hold.heldUntil !== undefined,
-  giveBack(usage, _rule, hold) {
-    usage.heldUntil = Math.max(usage.heldUntil, hold.heldUntil ?? 0);
+  giveBack(usage, _rule, { heldUntil = 0 }, _outcome, now) {
+    if (heldUntil > usage.heldUntil) [usage.heldSince, usage.heldUntil] = [now, heldUntil];
   },
   forgettableAt: ({ grants, heldUntil }, { per }) => Math.max(heldUntil, (grants.at(-1)?.[0] ?? 0) + per),
+  setBack(usage, _rule, now) {
+    const { heldSince, heldUntil } = usage;
+    const grantedAt = setTallyBack(usage.grants, now);
+    if (!isAhead(heldSince, now)) return grantedAt;
+    [usage.heldSince, usage.heldUntil] = [now, now + heldUntil - heldSince];
+    return heldSince;
+  },
 };

@@ -1,3 +1,5 @@
+import { isAhead } from '../../job/ahead.js';
+
 /** When things happened within a sliding span, oldest first. */
 export type Tally = [at: number, count: number][];
 
@@ -7,6 +9,14 @@ export function countIn(tally: Tally, span: number, now: number): number {
   let total = 0;
   for (const [at, count] of tally) if (at > now - span) total += count;
   return total;
+}
+
+/** Moves the entries that lie ahead to `now`, and gives the latest of their times. */
+export function setTallyBack(tally: Tally, now: number): number | undefined {
+  const lastAt = tally.at(-1)?.[0];
+  if (!isAhead(lastAt, now)) return undefined;
+  for (const entry of tally) entry[0] = Math.min(entry[0], now);
+  return lastAt;
 }
 
 /**

@@ -1,6 +1,7 @@
 import { clearTimeout, setTimeout } from 'node:timers';
 import { messageOf } from '../../errors.js';
 import type { GateView } from '../../gates/view.js';
+import { isAhead } from '../../job/ahead.js';
 import { formatDuration } from '../../job/duration.js';
 import type { QueueCore } from '../../queue/core.js';
 import { type AlertState, readAlerts, type StoredNotice, writeAlert } from './alert.js';
@@ -48,7 +49,9 @@ async function sendInOrder(
 
 function holdFirst(gates: GateView, key: string): StoredNotice | undefined {
   const state = gates.read<AlertState>(key);
-  if (!state?.unsent[0] || (state.heldUntil ?? 0) > gates.now) return undefined;
+  const heldUntil = state?.heldUntil ?? 0;
+  const isHeld = heldUntil > gates.now && !isAhead(heldUntil - HOLD_MS, gates.now);
+  if (!state?.unsent[0] || isHeld) return undefined;
   writeAlert(gates, key, { ...state, heldUntil: gates.now + HOLD_MS });
   return state.unsent[0];
 }

@@ -1,4 +1,5 @@
 import type { GateView } from '../../gates/view.js';
+import { isAhead } from '../../job/ahead.js';
 import type { Store } from '../../store/store.js';
 import { gatesUnder } from '../gates.js';
 import { WEEK_MS } from './ranges.js';
@@ -22,12 +23,10 @@ export interface Totals {
 
 export function addToTotals(gates: GateView, { queue, at, tally }: Entry): void {
   const { now } = gates;
-  const totals = gates.read<Totals>(PREFIX + queue) ?? {
-    tally: emptyTally(),
-    lastAt: at,
-    attempts: [],
-    failures: [],
-  };
+  const stored = gates.read<Totals>(PREFIX + queue);
+  const totals = stored
+    ? upToNow(stored, now)
+    : { tally: emptyTally(), lastAt: at, attempts: [], failures: [] };
   const next: Totals = {
     tally: addTally(totals.tally, tally),
     lastAt: Math.max(totals.lastAt, at),
@@ -41,7 +40,7 @@ export function addToTotals(gates: GateView, { queue, at, tally }: Entry): void 
 export async function readTotals(store: Store): Promise<Map<string, Totals>> {
   const totals = new Map<string, Totals>();
   for await (const { key, state } of gatesUnder<Totals>(store, PREFIX))
-    totals.set(key.slice(PREFIX.length), state);
+    totals.set(key.slice(PREFIX.length), upToNow(state, store.now()));
   return totals;
 }
 
@@ -57,6 +56,13 @@ export function paceOf({ tally, attempts }: Totals, running: number, now: number
   if (recent.length === 0) return tally.runMs > 0 ? (running * tally.attempts) / tally.runMs : 0;
   const firstEndAt = Math.min(...recent.map(([at]) => at));
   return sumOf(recent) / Math.max(1000, now - firstEndAt + tally.runMs / tally.attempts);
+}
+
+// Minutes that were counted while the clock was ahead would stay the latest, and keep an alert firing or silent.
+function upToNow(totals: Totals, now: number): Totals {
+  if (!isAhead(totals.lastAt, now)) return totals;
+  const past = (minutes: ByMinute): ByMinute => minutes.filter(([at]) => at <= now);
+  return { tally: totals.tally, lastAt: 0, attempts: past(totals.attempts), failures: past(totals.failures) };
 }
 
 function withCount(minutes: ByMinute, at: number, count: number): ByMinute {

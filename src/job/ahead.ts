@@ -1,0 +1,10 @@
+/** A smaller step back of the clock is waited out, so that it doubles no tick and frees no key. */
+export const TOLERATED_STEP_MS = 60_000;
+
+/**
+ * Nothing has happened in the future, so a time that says so was written while the store's clock was ahead.
+ * It is for the time at which something happened, and never for one at which something is due.
+ */
+export function isAhead(happenedAt: number | undefined, now: number): happenedAt is number {
+  return happenedAt !== undefined && happenedAt > now + TOLERATED_STEP_MS;
+}
