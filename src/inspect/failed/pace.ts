@@ -1,7 +1,14 @@
+import type { Ticket } from '../../gates/limits/kind.js';
+import { LIMIT_PREFIX } from '../../gates/limits/limit.js';
+import type { RateRule } from '../../gates/limits/rate.js';
 import { type GateView, keyFor } from '../../gates/view.js';
+import { isAhead } from '../../job/ahead.js';
 import { type Check, invalid } from '../../job/checks.js';
 import { date, duration } from '../../job/duration.js';
 import type { Filter } from './filter.js';
+
+/** A fast pace is kept in spans of this length, or each round trip to the store would slow it. */
+const SHORTEST_SPAN_MS = 100;
 
 /** Reads `'50/s'` or `'100/5m'`, and gives the milliseconds from one job to the next. */
 export const rate: Check<number> = (value, subject) => {
@@ -16,6 +23,9 @@ export interface Pace {
   interval: number;
 }
 
+/** The next job's due time, and when that was written. A bare number is the due time alone. */
+type NextDue = { next: number; at: number } | number;
+
 /** Runs with the same filter and rate share a pace, so one that is begun again, or twice, does not double it. */
 export function paceOf({ since, until, ids, ...filter }: Filter, interval: number): Pace {
   const conditions = Object.entries(filter).map(([name, value]) => `${name}=${value}`);
@@ -28,9 +38,21 @@ export function nextDueAt(gates: GateView, pace: Pace | undefined): number {
 
 export function takeDueTime(gates: GateView, pace: Pace): void {
   const next = exactlyNext(gates, pace) + pace.interval;
-  gates.write(pace.gate, next, date(new Date(Math.ceil(next)), 'At this rate the next due time'));
+  const expiresAt = date(new Date(Math.ceil(next)), 'At this rate the next due time');
+  gates.write(pace.gate, { next, at: gates.now } satisfies NextDue, expiresAt);
+}
+
+/** Due times alone do not hold the pace: after a pause or an outage they have all passed. */
+export function rateLimitOf({ gate, interval }: Pace): Ticket {
+  const limit = Math.ceil(SHORTEST_SPAN_MS / interval);
+  const rule: RateRule = { limit, per: Math.floor(limit * interval) };
+  // The tilde sorts the gate after those of the job's own limits.
+  return { gate: `${LIMIT_PREFIX}whole/~${gate}`, kind: 'rate', rule, name: 'paced replay' };
 }
 
 function exactlyNext(gates: GateView, pace: Pace): number {
-  return Math.max(gates.now, gates.read<number>(pace.gate) ?? 0);
+  const { now } = gates;
+  const stored = gates.read<NextDue>(pace.gate) ?? now;
+  if (typeof stored === 'number') return Math.max(now, stored);
+  return isAhead(stored.at, now) ? now : Math.max(now, stored.next);
 }

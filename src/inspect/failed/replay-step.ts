@@ -4,7 +4,7 @@ import { bodyOf, type Envelope, type JobRecord } from '../../job/record.js';
 import { replay } from '../../job/replay.js';
 import type { Draft } from '../../queue/draft.js';
 import { moveJob } from '../../queue/steps.js';
-import { nextDueAt, type Pace, takeDueTime } from './pace.js';
+import { nextDueAt, type Pace, rateLimitOf, takeDueTime } from './pace.js';
 import { currentRound } from './rounds.js';
 import { copyMissingSkip, type SkippedJob, stuckSkip } from './skips.js';
 
@@ -48,6 +48,7 @@ export function replayJob(
   if (pace) takeDueTime(draft, pace);
   const transition = replay(job, dueAt, draft.now);
   transition.ledger.replayRound = currentRound(draft);
+  transition.ledger.pace = pace && rateLimitOf(pace);
   transition.queue = toQueue;
   if (mend) {
     transition.body = bodyOf(mend.envelope, mend.payloadText);
