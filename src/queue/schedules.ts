@@ -1,6 +1,7 @@
 import { Cron } from 'croner';
 import { DoggedError, messageOf } from '../errors.js';
-import { type Timetable, tick } from '../gates/schedule.js';
+import { type Drops, type Timetable, tick } from '../gates/schedule.js';
+import { explainDrops } from '../inspect/schedules.js';
 import { type Check, checkOptions, invalid, listOf, oneOf, required } from '../job/checks.js';
 import { type Dispatchable, isJobDefinition, isPendingJob, type PendingJob } from '../job/definition.js';
 import { type Duration, durationOfAtLeast, formatDuration } from '../job/duration.js';
@@ -152,5 +153,15 @@ export async function runSchedules(core: QueueCore): Promise<number> {
       }),
     ),
   );
-  return core.commit((draft) => Math.min(...all.map((each, index) => tick(draft, each, jobs[index]))));
+  const ticks = await core.commit((draft) => all.map((each, index) => tick(draft, each, jobs[index])));
+  for (const [index, { name }] of all.entries()) await logDrops(core, name, ticks[index]?.drops);
+  return Math.min(...ticks.map(({ nextAt }) => nextAt));
+}
+
+// Only the 1st, 2nd, 4th, 8th and so on, or a schedule that ticks every second would flood the log.
+async function logDrops(core: QueueCore, name: string, drops: Drops | undefined): Promise<void> {
+  if (!drops || !Number.isInteger(Math.log2(drops.count))) return;
+  const { count, isStalled, message } = await explainDrops(core, name, drops);
+  const { id, queue } = drops.lastJob;
+  core.log[isStalled ? 'warn' : 'info']({ schedule: name, id, queue, dropped: count }, message);
 }

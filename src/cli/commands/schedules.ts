@@ -26,6 +26,7 @@ export function addCommand(program: Command): void {
           ),
         );
         printTable(['SCHEDULE', 'JOB', 'WHEN', 'LAST RUN (UTC)', 'NEXT RUNS (UTC)'], rows);
+        for (const { dropped } of schedules) if (dropped) print(`\n${dropped.message}`);
       }),
     );
 }

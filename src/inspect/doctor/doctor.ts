@@ -4,6 +4,7 @@ import { sqsFindings } from '../../sqs/findings.js';
 import type { StoreFinding } from '../../store/store.js';
 import { checkWorkOptions } from '../../worker/request.js';
 import { secondStoreOf, secondStoreSettings } from '../failed/second-store.js';
+import { schedulesOf } from '../schedules.js';
 import { liveWorkers, type WorkerInfo } from '../workers.js';
 import { ruleFindings } from './rule-findings.js';
 import { type Effective, effectiveRules, type RuleRow, rowsOf, workersFor } from './rules.js';
@@ -35,6 +36,7 @@ export async function checkUp(
     const jobs = effective().flat();
     return [
       ...(await unservedQueues(core, jobs, workers)),
+      ...(await stalledSchedules(core)),
       ...outdatedWorkers(core, jobs, workers),
       ...skewedClocks(core, workers),
       ...(await (await core.store()).findings()),
@@ -57,6 +59,12 @@ export async function checkUp(
       ).values(),
     ],
   };
+}
+
+async function stalledSchedules(core: QueueCore): Promise<Finding[]> {
+  return (await schedulesOf(core)).flatMap(({ dropped }) =>
+    dropped?.isStalled ? [{ code: 'dropped_ticks', message: dropped.message }] : [],
+  );
 }
 
 /** A store that cannot be used is a finding like any other, so that the rest is still checked. */
