@@ -1,3 +1,4 @@
+import { isAhead } from '../job/ahead.js';
 import type { GateView } from './view.js';
 
 /** One attempt of one job. */
@@ -75,12 +76,14 @@ export function requestEffect(gates: GateView, request: Request): Answer {
   if (!doubt || mayRepeat(policy, doubt, gates.now)) return start(gates, request, record, doubt);
   if (policy.lookupAfter === undefined) return { kind: 'uncertain', record };
   if (notFound?.starts !== record.starts) return { kind: 'look_up', record };
+  if (isAhead(doubt.endedAt, gates.now)) return { kind: 'uncertain', record };
   const until = doubt.endedAt + policy.lookupAfter;
   return notFound.askedAt < until ? { kind: 'too_early', until } : start(gates, request, record, undefined);
 }
 
 export function mayRepeat({ repeatWithin }: Policy, doubt: Doubt, now: number): boolean {
-  return repeatWithin !== undefined && now < doubt.since + repeatWithin;
+  // A call that began while the clock was ahead may be of any age.
+  return repeatWithin !== undefined && !isAhead(doubt.since, now) && now < doubt.since + repeatWithin;
 }
 
 /** A result is a fact, so it is taken from anyone, even an attempt that has lost its hold. The first one stays. */

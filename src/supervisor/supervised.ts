@@ -11,6 +11,8 @@ import { type Surroundings, Worker, type WorkerParts } from '../worker/worker.js
 import { onSupervisor, tellSupervisor } from './channel.js';
 import type { RetireReason, Start } from './messages.js';
 
+/** How far two processes' readings of the store's clock may differ. */
+const CLOCK_ERROR_MS = 2000;
 const MEMORY_CHECK_EVERY_MS = 20;
 
 /** A worker in a process of its own, which is given up and replaced when anything in it goes wrong. */
@@ -24,6 +26,7 @@ export class Supervised implements Surroundings, LeaseListener {
   readonly #slots = new Map<Attempt, number>();
   readonly #handedOver = new Map<string, (wasTaken: boolean) => void>();
   #retiredFor: RetireReason | undefined;
+  #restartAt: number | undefined;
   #hasRunJobs = false;
   #isDoomed = false;
   #isKillNear = false;
@@ -85,7 +88,11 @@ export class Supervised implements Surroundings, LeaseListener {
   }
 
   onRestart(at: number): void {
-    if (at > this.worker.core.now() - process.uptime() * 1000) this.retire('restart');
+    const age = this.worker.core.now() - at;
+    // A request that lies ahead was made before the clock was set back, and would restart every new process.
+    const isSinceStart = age > -CLOCK_ERROR_MS && age < process.uptime() * 1000;
+    if (this.#restartAt === undefined ? isSinceStart : at !== this.#restartAt) this.retire('restart');
+    this.#restartAt = at;
   }
 
   onLeaseInDoubt(isInDoubt: boolean): void {

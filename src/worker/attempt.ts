@@ -122,14 +122,16 @@ export class Attempt {
     const verdict = this.#judge(hasThrown, thrown);
     const { outcome } = verdict;
     const hasError = outcome === 'threw' || outcome === 'failed' || outcome === 'timed_out';
-    const { number, startedAt, host } = this;
+    const { number, host } = this;
+    const endedAt = host.core.now();
     const error = hasError ? storeError(verdict.thrown) : undefined;
     return {
       attempt: {
         number,
         worker: host.id,
-        startedAt,
-        endedAt: Math.max(host.core.now(), startedAt),
+        // The clock may have been set back meanwhile.
+        startedAt: Math.min(this.startedAt, endedAt),
+        endedAt,
         outcome,
         error,
       },

@@ -10,6 +10,7 @@ import type { QueueCore } from '../queue/core.js';
 import { runSchedules } from '../queue/schedules.js';
 import { tellWorkers } from '../queue/steer.js';
 import type { Chore } from './chore.js';
+import { checkingClock } from './clock.js';
 import { pruneHistory } from './history.js';
 
 const SWEPT_AT_ONCE = 2000;
@@ -47,6 +48,7 @@ const forgettingCancels: Chore = {
 
 export function choresOf(core: QueueCore): Chore[] {
   return [
+    checkingClock,
     pruning,
     forgettingCancels,
     reviewingEffects,

@@ -6,7 +6,7 @@ import type { ServedQueue } from './wants.js';
 import type { WorkerSettings } from './worker.js';
 
 /** For a worker that nobody else can see, and that so needs no heartbeat. */
-export const ENDLESS_LEASE_MS = 2 ** 40;
+export const ENDLESS_LEASE_MS = 2 ** 44;
 
 /** What a worker says of itself, for `dogged workers` and `doctor`. */
 export interface WorkerProfile {

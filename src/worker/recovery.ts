@@ -53,7 +53,8 @@ function afterLoss(job: JobRecord, loss: Loss | undefined, now: number): Transit
   // A job with an undecided attempt was claimed only to be decided.
   if (!loss || job.ledger.undecided) return putBack(job, job.ledger, now);
   const { outcome, error } = loss;
-  const { holder: worker, at: startedAt } = job.stored;
+  const { holder: worker, at: claimedAt } = job.stored;
+  const startedAt = Math.min(claimedAt, now);
   const attempt = { number: nextAttemptNumber(job.ledger), worker, startedAt, endedAt: now, outcome, error };
   const ledger: Ledger = withAttempt(job.ledger, attempt);
   if (outcome === 'completed') return finish(job, 'completed', ledger, now);

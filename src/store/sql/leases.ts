@@ -11,6 +11,8 @@ export interface LeasePlaces {
   lanes: number;
   /** An SQL expression for the store's clock. */
   now(): string;
+  /** Hears the store's time, for a process that makes no other call from which to learn it. */
+  onTime?(time: number, sentAt: number): void;
 }
 
 /** Workers and their leases, the same on every SQL store. */
@@ -52,7 +54,11 @@ export class SqlLeases {
   async workers(): Promise<WorkerRecord[]> {
     const { leases, jobs, tables } = this.#places;
     const withLanes = await jobs.rows(`SELECT worker FROM ${tables.lanes} WHERE lane = 0`);
-    const rows = await leases.rows(`SELECT worker, expires_at, retired, info FROM ${tables.leases}`);
+    const sentAt = Date.now();
+    const rows = await leases.rows(
+      `SELECT worker, expires_at, retired, info, ${this.#places.now()} AS read_at FROM ${tables.leases}`,
+    );
+    if (rows[0]) this.#places.onTime?.(Number(rows[0].read_at), sentAt);
     const workers = new Map<string, WorkerRecord>();
     // A power cut can take a lease and leave the jobs, which must still be recovered.
     for (const id of withLanes.map((row) => textOf(row.worker))) {

@@ -23,7 +23,7 @@ export function SchedulesPage(): VNode {
                   {
                     title: 'Schedule',
                     kind: 'main',
-                    cell: ({ name, job, missed, overlap }) => (
+                    cell: ({ name, job, missed, overlap, dropped }) => (
                       <>
                         <strong>{name}</strong>
                         <p class="note">
@@ -31,6 +31,7 @@ export function SchedulesPage(): VNode {
                           {missed === 'once' ? 'run once' : 'are skipped'} ·{' '}
                           {overlap === 'skip' ? 'never overlaps' : 'may overlap'}
                         </p>
+                        {dropped && <p class={dropped.isStalled ? 'error' : 'note'}>{dropped.message}</p>}
                       </>
                     ),
                   },

@@ -51,7 +51,8 @@ export class PostgresStore extends SqlStore implements Store {
     const { tables, channel } = location;
     const { clock } = settings;
     const reads = withoutSorting(db);
-    super({ jobs: reads, leases: db, tables, lanes: LANES, now: () => timeInSql(clock) });
+    const onTime = serverClock.observe.bind(serverClock);
+    super({ jobs: reads, leases: db, tables, lanes: LANES, now: () => timeInSql(clock), onTime });
     this.#db = db;
     this.#reads = reads;
     this.#location = location;
