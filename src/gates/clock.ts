@@ -1,4 +1,4 @@
-import { isAhead } from '../job/ahead.js';
+import { isAhead } from '../store/ahead.js';
 import type { GateView } from './view.js';
 
 export const CLOCK_GATE = 'clock';

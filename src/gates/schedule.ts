@@ -1,4 +1,4 @@
-import { isAhead } from '../job/ahead.js';
+import { isAhead } from '../store/ahead.js';
 import type { Outgoing } from '../job/outgoing.js';
 import { isFinished } from '../job/record.js';
 import type { StoredJob } from '../store/store.js';

@@ -1,4 +1,4 @@
-import { isAhead } from '../job/ahead.js';
+import { isAhead } from '../store/ahead.js';
 import type { EndState, UniqueTicket } from '../job/record.js';
 import type { ChainPlace } from './chain.js';
 import { type GateView, keyFor } from './view.js';

@@ -1,4 +1,4 @@
-import { isAhead } from './ahead.js';
+import { isAhead } from '../store/ahead.js';
 import { lastAttempt } from './ledger.js';
 import type { JobRecord } from './record.js';
 import { putBack, runAt, type Transition } from './transition.js';

@@ -1,4 +1,5 @@
 import { DoggedError } from '../errors.js';
+import { isAhead } from './ahead.js';
 import { FORMAT } from './format.js';
 import type { Store, StoreSettings, WorkerRecord } from './store.js';
 
@@ -9,8 +10,6 @@ export const EMPTY = 0;
 export const STOP_WORKERS = 'Stop the workers of the older Dogged, and then run "dogged migrate"';
 
 const WORKERS_NAMED = 5;
-/** A lease that ends this much later than its length allows was written while the store's clock was ahead. */
-const CLOCK_SLACK_MS = 60_000;
 
 /** A store in any format. Its workers are those of the format that it has now. */
 export interface Migratable extends Pick<Store, 'now' | 'workers' | 'retire'> {
@@ -62,8 +61,7 @@ async function retireOlderWorkers(store: Migratable, format: number): Promise<vo
 }
 
 function isAlive(worker: WorkerRecord, now: number): boolean {
-  const left = worker.expiresAt - now;
-  return left > 0 && left <= profileOf(worker).lease + CLOCK_SLACK_MS;
+  return worker.expiresAt > now && !isAhead(worker.expiresAt - profileOf(worker).lease, now);
 }
 
 function profileOf({ info }: WorkerRecord): { host: string; pid: number; lease: number } {

@@ -2,7 +2,7 @@ import { CLOCK_GATE, type ClockState } from '../gates/clock.js';
 import type { GateView } from '../gates/view.js';
 import { jobsInOrder, type Place, placeOf } from '../inspect/scan.js';
 import { utc } from '../inspect/words.js';
-import { isAhead, TOLERATED_STEP_MS } from '../job/ahead.js';
+import { isAhead, TOLERATED_STEP_MS } from '../store/ahead.js';
 import { formatDuration } from '../job/duration.js';
 import { openRecord } from '../job/record.js';
 import { restartWait } from '../job/restart-wait.js';

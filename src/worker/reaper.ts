@@ -1,6 +1,6 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { isUnavailable, messageOf } from '../errors.js';
-import { isAhead } from '../job/ahead.js';
+import { isAhead } from '../store/ahead.js';
 import type { Logger } from '../queue/logger.js';
 import type { Store, WorkerRecord } from '../store/store.js';
 import { ENDLESS_LEASE_MS, type WorkerProfile } from './identity.js';

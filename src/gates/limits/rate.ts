@@ -1,4 +1,4 @@
-import { isAhead } from '../../job/ahead.js';
+import { isAhead } from '../../store/ahead.js';
 import type { LimitKind } from './kind.js';
 import { addTo, countIn, setTallyBack, type Tally } from './tally.js';
 

@@ -1,4 +1,4 @@
-import { isAhead } from '../../job/ahead.js';
+import { isAhead } from '../../store/ahead.js';
 
 /** When things happened within a sliding span, oldest first. */
 export type Tally = [at: number, count: number][];

@@ -1,7 +1,7 @@
 import { clearTimeout, setTimeout } from 'node:timers';
 import { messageOf } from '../../errors.js';
 import type { GateView } from '../../gates/view.js';
-import { isAhead } from '../../job/ahead.js';
+import { isAhead } from '../../store/ahead.js';
 import { formatDuration } from '../../job/duration.js';
 import type { QueueCore } from '../../queue/core.js';
 import { type AlertState, readAlerts, type StoredNotice, writeAlert } from './alert.js';

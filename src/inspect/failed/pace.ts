@@ -2,7 +2,7 @@ import type { Ticket } from '../../gates/limits/kind.js';
 import { LIMIT_PREFIX } from '../../gates/limits/limit.js';
 import type { RateRule } from '../../gates/limits/rate.js';
 import { type GateView, keyFor } from '../../gates/view.js';
-import { isAhead } from '../../job/ahead.js';
+import { isAhead } from '../../store/ahead.js';
 import { type Check, invalid } from '../../job/checks.js';
 import { date, duration } from '../../job/duration.js';
 import type { Filter } from './filter.js';

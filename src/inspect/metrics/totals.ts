@@ -1,5 +1,5 @@
 import type { GateView } from '../../gates/view.js';
-import { isAhead } from '../../job/ahead.js';
+import { isAhead } from '../../store/ahead.js';
 import type { Store } from '../../store/store.js';
 import { gatesUnder } from '../gates.js';
 import { WEEK_MS } from './ranges.js';
