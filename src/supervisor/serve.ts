@@ -24,12 +24,14 @@ export async function serve(core: QueueCore, watchdog: Watchdog): Promise<void> 
       `The url is "${settings.url}", which no other process can reach. ${remedy}`,
     );
   }
-  watchdog.connect(settings);
+  // The jobs' modules may set variables too, and all three connections must be made with the same ones.
+  await core.registry();
+  const env = { ...process.env };
+  watchdog.connect(settings, env);
   const stopped = new AbortController();
   onSupervisor('stop', () => stopped.abort());
   const starting = new Promise<Start>((resolve) => onSupervisor('start', resolve));
-  await tellSupervisor({ type: 'loaded', settings, lease: core.config.lease, env: { ...process.env } });
-  await core.registry();
+  await tellSupervisor({ type: 'loaded', settings, lease: core.config.lease, env });
 
   const start = await starting;
   const supervised = await prepare(core, start, watchdog, stopped.signal);

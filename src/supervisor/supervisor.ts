@@ -1,3 +1,4 @@
+import { adoptEnvironment } from '../environment.js';
 import { DoggedError, messageOf } from '../errors.js';
 import type { Logger } from '../queue/logger.js';
 import type { WorkerRequest } from '../worker/request.js';
@@ -173,7 +174,7 @@ export class Supervisor {
   async #start(from: WorkerProcess, loaded: Loaded, seat: Seat | undefined): Promise<void> {
     const { request, memoryLimit } = this.#settings;
     from.loaded = loaded;
-    Object.assign(process.env, loaded.env);
+    adoptEnvironment(loaded.env);
     // A worker that ends as soon as it finds nothing would otherwise never see a dead machine's jobs.
     if (request.stopWhenEmpty) await (await this.#linkFor(from)).catchUp();
     if (from.isLeaving) return;
@@ -272,9 +273,10 @@ export class Supervisor {
     if (ready && this.#undecided.length > 0) ready.send({ type: 'decide', ids: this.#undecided.splice(0) });
   }
 
-  // A restart may load a config with another store.
+  // A restart may load a config with another store. pg takes what the URL leaves out from PGHOST and the like.
   #linkFor({ loaded }: WorkerProcess): Promise<StoreLink> {
-    const key = JSON.stringify([loaded?.settings, loaded?.lease]);
+    const variables = Object.entries(loaded?.env ?? {}).filter(([name]) => name.startsWith('PG'));
+    const key = JSON.stringify([loaded?.settings, loaded?.lease, variables]);
     const isOwn = (worker: string): boolean =>
       [...this.#processes.keys()].some((process) => process.id === worker);
     const link =

@@ -24,7 +24,8 @@ export interface KillPolicy {
 export type KillReason = 'timeout' | 'deploy' | 'lease' | 'exit';
 
 export type ToWatchdog =
-  | { type: 'connect'; settings: StoreSettings }
+  /** The thread's own copy of the environment is from before the config and its .env were loaded. */
+  | { type: 'connect'; settings: StoreSettings; env: NodeJS.ProcessEnv }
   | { type: 'guard'; request: LeaseRequest; policy: KillPolicy | undefined }
   | { type: 'kill'; reason: KillReason }
   | { type: 'stop' };

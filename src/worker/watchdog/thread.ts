@@ -1,5 +1,6 @@
 import { Socket } from 'node:net';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { adoptEnvironment } from '../../environment.js';
 import { isDoggedError, messageOf } from '../../errors.js';
 import { openStore } from '../../store/open.js';
 import type { Store } from '../../store/store.js';
@@ -105,8 +106,10 @@ supervisor?.on('close', killGroup).on('error', killGroup).resume();
 supervisor?.on('data', () => kill('deploy'));
 
 main.on('message', (message: ToWatchdog) => {
-  if (message.type === 'connect') connecting = openStore(message.settings).catch(() => undefined);
-  else if (message.type === 'guard') void guard(message.request, message.policy);
+  if (message.type === 'connect') {
+    adoptEnvironment(message.env);
+    connecting = openStore(message.settings).catch(() => undefined);
+  } else if (message.type === 'guard') void guard(message.request, message.policy);
   else if (message.type === 'kill') kill(message.reason);
   else {
     stopped.abort();

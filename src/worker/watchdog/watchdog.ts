@@ -29,8 +29,8 @@ export class Watchdog {
   }
 
   /** Has the thread load the store's client and connect now, beside the main thread, and not in `guard`. */
-  connect(settings: StoreSettings): void {
-    this.#send({ type: 'connect', settings });
+  connect(settings: StoreSettings, env: NodeJS.ProcessEnv): void {
+    this.#send({ type: 'connect', settings, env });
   }
 
   /** Registers the worker, and renews its lease from then on. After a rejection it may be called again. */
