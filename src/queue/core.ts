@@ -1,3 +1,4 @@
+import { inCleanContext } from '../async-context.js';
 import { DoggedError } from '../errors.js';
 import { invalid } from '../job/checks.js';
 import type { Outgoing } from '../job/outgoing.js';
@@ -117,7 +118,7 @@ export class QueueCore {
   async store(): Promise<Store> {
     this.#refuseIfClosed();
     const opened = this.#opened;
-    opened.store ??= openStore(this.storeSettings()).then(
+    opened.store ??= inCleanContext(() => openStore(this.storeSettings())).then(
       (store) => (opened.connected = store),
       (error: unknown) => {
         opened.store = undefined;
@@ -134,7 +135,8 @@ export class QueueCore {
   async send(jobs: readonly Outgoing[]): Promise<Dispatched[]> {
     this.#refuseIfClosed();
     if (this.config.sqs) refuseUnfit(this.config.sqs, jobs);
-    const results = await (this.sqs()?.then((sqs) => sqs.send(jobs)) ?? this.#dispatcher.send(jobs));
+    const viaSqs = this.sqs()?.then((sqs) => inCleanContext(() => sqs.send(jobs)));
+    const results = await (viaSqs ?? this.#dispatcher.send(jobs));
     this.announce(jobs, results);
     return results;
   }
@@ -150,11 +152,11 @@ export class QueueCore {
   }
 
   registry(): Promise<Registry> {
-    this.#registry ??= (async () => {
+    this.#registry ??= inCleanContext(async () => {
       const { jobs, defaults, middleware } = this.config;
       const blueprints = typeof jobs === 'function' ? checkJobs(await jobs(), 'createQueue: jobs()') : jobs;
       return new Registry(blueprints, defaults, middleware);
-    })();
+    });
     return this.#registry;
   }
 
@@ -162,7 +164,7 @@ export class QueueCore {
   async context(): Promise<unknown> {
     if (this.#standIn?.context) return this.#standIn.context.value;
     const opened = this.#opened;
-    opened.context ??= (async () => this.config.setup?.())();
+    opened.context ??= inCleanContext(async () => this.config.setup?.());
     try {
       return await opened.context;
     } catch (error) {
@@ -208,7 +210,7 @@ export class QueueCore {
   async #tearDown(opened: Opened): Promise<void> {
     const { context } = opened;
     opened.context = undefined;
-    await context?.then(this.config.teardown, () => {});
+    await inCleanContext(() => context?.then(this.config.teardown, () => {}));
   }
 
   async #release(opened: Opened): Promise<void> {

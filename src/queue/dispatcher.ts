@@ -1,3 +1,4 @@
+import { inCleanContext } from '../async-context.js';
 import { isUnavailable, StoreUnavailableError } from '../errors.js';
 import type { Outgoing } from '../job/outgoing.js';
 import type { Earlier } from './commit.js';
@@ -37,7 +38,8 @@ export class Dispatcher {
     return new Promise((resolve, reject) => {
       if (jobs.length === 0) return resolve([]);
       this.#line.add(jobs, resolve, reject);
-      this.#flushing ??= this.#flush();
+      // The writes carry the jobs of later callers too.
+      this.#flushing ??= inCleanContext(() => this.#flush());
     });
   }
 

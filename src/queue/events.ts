@@ -1,3 +1,4 @@
+import { inCleanContext, newScope } from '../async-context.js';
 import { attemptEndedBy, dueAtOf } from '../inspect/metrics/timing.js';
 import { callback, oneOf } from '../job/checks.js';
 import { type AttemptRecord, type Cause, lastError, type Outcome } from '../job/ledger.js';
@@ -47,7 +48,10 @@ export interface JobEvent {
 
 export type Listener = (event: JobEvent) => unknown;
 
-/** The listeners of one queue. An event that nobody listens to is never built. */
+/**
+ * The listeners of one queue. An event that nobody listens to is never built. Those of `dispatched` and `started`
+ * get a copy of the async context of the dispatch or the attempt, and the others a clean one.
+ */
 export class Events {
   readonly #listeners = new Map<EventName, Listener[]>();
   readonly #log: Logger;
@@ -104,7 +108,7 @@ export class Events {
     const ended = attemptEndedBy(job, ledger);
     const event = isFinished(state) ? (state as EventName) : ended && eventAfter(ended);
     if (!event || !this.#listeners.has(event)) return;
-    this.#emit({
+    const settled: JobEvent = {
       event,
       id: job.stored.id,
       name: job.envelope.name,
@@ -119,13 +123,14 @@ export class Events {
       error: state === 'failed' ? lastError(ledger) : ended?.error,
       cause: ledger.cause,
       dueAt: isFinished(state) ? undefined : new Date(at),
-    });
+    };
+    inCleanContext(() => this.#emit(settled));
   }
 
   #emit(event: JobEvent): void {
     for (const listener of this.#listeners.get(event.event) ?? []) {
       try {
-        const result = listener(event);
+        const result = newScope().runInAsyncScope(listener, undefined, event);
         if (result instanceof Promise) result.catch((error: unknown) => this.#report(event, error));
       } catch (error) {
         this.#report(event, error);

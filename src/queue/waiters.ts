@@ -1,4 +1,5 @@
 import { clearTimeout, setTimeout } from 'node:timers';
+import { inCleanContext } from '../async-context.js';
 import { DoggedError, isUnavailable } from '../errors.js';
 import { formatDuration } from '../job/duration.js';
 import { lastError } from '../job/ledger.js';
@@ -49,7 +50,7 @@ export class Waiters {
     if (time >= this.#timerAt) return;
     clearTimeout(this.#timer);
     this.#timerAt = time;
-    this.#timer = setTimeout(() => this.#poll(), time - performance.now());
+    this.#timer = setTimeout(() => inCleanContext(() => this.#poll()), time - performance.now());
   }
 
   #poll(): void {

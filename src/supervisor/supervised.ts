@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { setImmediate, setTimeout } from 'node:timers';
+import { inCleanContext } from '../async-context.js';
 import type { JobRecord } from '../job/record.js';
 import { storeError } from '../job/stored-error.js';
 import type { Attempt, Conclusion } from '../worker/attempt.js';
@@ -104,8 +105,10 @@ export class Supervised implements Surroundings, LeaseListener {
   /** The async context may name the wrong job, so the error settles none. */
   onUncaught(error: unknown): void {
     const message = 'An error was thrown outside any handler. The process finishes its jobs and is replaced.';
-    this.worker.core.log.error({ worker: this.worker.id, error: storeError(error) }, message);
-    this.retire('uncaught_error');
+    inCleanContext(() => {
+      this.worker.core.log.error({ worker: this.worker.id, error: storeError(error) }, message);
+      this.retire('uncaught_error');
+    });
   }
 
   retire(reason: RetireReason): void {

@@ -1,3 +1,4 @@
+import { inCleanContext } from '../async-context.js';
 import { type Check, checkOptions, flag, wholeNumber } from '../job/checks.js';
 import { blueprintOf, type Dispatchable } from '../job/definition.js';
 import { type Duration, date, duration } from '../job/duration.js';
@@ -63,10 +64,11 @@ export function useFakeClock(queue: Queue, store: StoreSettings, options: TestQu
     },
   });
   let nextTickAt = Number.POSITIVE_INFINITY;
-  const drain = async (): Promise<void> => {
-    nextTickAt = await runSchedules(core);
-    await runDueJobs(core, { rethrow, concurrency });
-  };
+  const drain = (): Promise<void> =>
+    inCleanContext(async () => {
+      nextTickAt = await runSchedules(core);
+      await runDueJobs(core, { rethrow, concurrency });
+    });
 
   return {
     drain,
@@ -75,7 +77,7 @@ export function useFakeClock(queue: Queue, store: StoreSettings, options: TestQu
       for (await drain(); time < target; await drain()) {
         time = Math.max(time + 1, Math.min(target, nextTickAt, await nextDueAt(core)));
       }
-      await doChores(core);
+      await inCleanContext(() => doChores(core));
     },
     dispatched: <Input>(job: Dispatchable<Input>) =>
       (payloads.get(blueprintOf(job, 'dispatched: the job').name) ?? []).map(

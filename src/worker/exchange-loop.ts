@@ -1,5 +1,6 @@
 import { clearInterval, clearTimeout, setInterval, setTimeout } from 'node:timers';
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { inCleanContext } from '../async-context.js';
 import { DoggedError, isLocked, messageOf } from '../errors.js';
 import { CONTROL_GATE, type Control, controlOf } from '../gates/control.js';
 import type { Outgoing } from '../job/outgoing.js';
@@ -163,18 +164,18 @@ export class ExchangeLoop {
   pumpSoon(): void {
     if (this.#isPumpDue) return;
     this.#isPumpDue = true;
-    this.#turns.atEnd(() => this.#pump());
+    this.#turns.atEnd(this.#pumpForAll);
   }
 
   /** If every job has ended by then, there is nothing to wait for. */
   #pumpAfterAnswer(): void {
     if (this.#isPumpDue) return;
     this.#isPumpDue = true;
-    this.#turns.afterAnswer(
-      () => this.#pump(),
-      () => this.#owner.room() >= this.#settings.concurrency,
-    );
+    this.#turns.afterAnswer(this.#pumpForAll, () => this.#owner.room() >= this.#settings.concurrency);
   }
+
+  // The pump may have been asked for by a handler, or by a request whose dispatch woke the worker.
+  readonly #pumpForAll = (): void => inCleanContext(() => this.#pump());
 
   #wake(): void {
     this.#isWoken = true;

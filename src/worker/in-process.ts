@@ -1,4 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
+import { inCleanContext } from '../async-context.js';
 import { isUnavailable, messageOf } from '../errors.js';
 import type { FixedBackoff } from '../job/backoff.js';
 import type { Duration } from '../job/duration.js';
@@ -49,7 +50,11 @@ export interface RunningWorker {
 type SharedParts = Omit<WorkerParts, 'id' | 'surroundings'> & { name: string | undefined; profile: string };
 
 /** `queue.work()`: a worker that shares the application's process, and so can abort a handler but not kill it. */
-export async function workInProcess(core: QueueCore, options: WorkOptions = {}): Promise<RunningWorker> {
+export function workInProcess(core: QueueCore, options: WorkOptions = {}): Promise<RunningWorker> {
+  return inCleanContext(() => startWorking(core, options));
+}
+
+async function startWorking(core: QueueCore, options: WorkOptions): Promise<RunningWorker> {
   const request = checkWorkOptions('work', options);
   const registry = await core.registry();
   const settings = settingsFor(request, registry);
@@ -110,7 +115,7 @@ export async function workInProcess(core: QueueCore, options: WorkOptions = {}):
   }
   const stopped = workUntilStopped(term);
   function stop(): Promise<void> {
-    stopping.abort();
+    inCleanContext(() => stopping.abort());
     return stopped;
   }
   core.onClose.add(stop);

@@ -1,3 +1,4 @@
+import { inCleanContext } from '../async-context.js';
 import { admit, waitForDeploy } from '../job/admit.js';
 import { DEFAULT_BACKOFF } from '../job/backoff.js';
 import { decide } from '../job/decide.js';
@@ -23,7 +24,9 @@ export function refusalOf(
 ): Settlement | undefined {
   let transition: Transition | undefined;
   try {
-    transition = admit(job, rules, core.now());
+    const ask = (): Transition | undefined => admit(job, rules, core.now());
+    // Only for a recorded attempt are the job's own functions called.
+    transition = job.ledger.undecided ? inCleanContext(ask) : ask();
   } catch (error) {
     transition = admit(job, withoutFunctions(core, job, rules as Rules, error), core.now());
   }

@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers';
+import { inCleanContext } from '../async-context.js';
 import type { Control } from '../gates/control.js';
 import { Counters } from '../inspect/metrics/counters.js';
 import type { Ledger } from '../job/ledger.js';
@@ -268,7 +269,7 @@ export class Worker implements AttemptHost, LoopOwner {
   }
 
   async #runIfPassed(job: JobRecord, known: KnownJob, rules: Rules): Promise<void> {
-    const passed = await passGates(this, job, known).catch(() => undefined);
+    const passed = await inCleanContext(() => passGates(this, job, known)).catch(() => undefined);
     if (passed && !('transition' in passed))
       return this.#run({ job: passed.job, known, rules, tickets: passed.tickets });
     if (passed) this.deliver(passed);
@@ -290,14 +291,26 @@ export class Worker implements AttemptHost, LoopOwner {
     this.running.add(attempt);
     this.#timeouts.checkBy(attempt.timeoutAt);
     if (this.#stopError) attempt.stopping.abort(this.#stopError);
-    const run = surroundings.run?.bind(surroundings, attempt) ?? attempt.run.bind(attempt);
-    void (traceAttempt(attempt, run) ?? run()).then((conclusion) => {
-      surroundings.onEnded?.(attempt, conclusion);
-      if (tickets && conclusion.attempt.error)
-        attempt.job = withExcuses(this.core, attempt.job, tickets, conclusion.thrown);
-      if (this.release(attempt)) this.deliver(settlementOf(attempt, conclusion), attempt);
+    void this.#inOwnContext(attempt).then((conclusion) => {
+      // After an error, the job's backoff, failWhen and breakers are asked.
+      if (conclusion.attempt.error) inCleanContext(() => this.#conclude(attempt, conclusion, tickets));
+      else this.#conclude(attempt, conclusion, tickets);
     });
   };
+
+  /** Makes the async context of an attempt: it starts empty, and gains the attempt's span. */
+  #inOwnContext(attempt: Attempt): Promise<Conclusion> {
+    const { surroundings } = this.#parts;
+    const run = surroundings.run?.bind(surroundings, attempt) ?? attempt.run.bind(attempt);
+    return inCleanContext(() => traceAttempt(attempt, run) ?? run());
+  }
+
+  #conclude(attempt: Attempt, conclusion: Conclusion, tickets: Admitted['tickets']): void {
+    this.#parts.surroundings.onEnded?.(attempt, conclusion);
+    if (tickets && conclusion.attempt.error)
+      attempt.job = withExcuses(this.core, attempt.job, tickets, conclusion.thrown);
+    if (this.release(attempt)) this.deliver(settlementOf(attempt, conclusion), attempt);
+  }
 
   #putBack(job: JobRecord): void {
     this.deliver({ job, transition: putBack(job, job.ledger, this.core.now()) });

@@ -1,3 +1,4 @@
+import { inCleanContext } from '../../async-context.js';
 import { tellSupervisor } from '../../supervisor/channel.js';
 import { serve } from '../../supervisor/serve.js';
 import type { Watchdog } from '../../worker/watchdog/watchdog.js';
@@ -20,7 +21,7 @@ export async function runWorkerProcess(watchdog: Watchdog): Promise<void> {
     const core = isProbe ? (await import('../../inspect/doctor/probe-jobs.js')).probeCore(own) : own;
     close = () => core.close();
     attachOutput(core, style);
-    await serve(core, watchdog);
+    await inCleanContext(() => serve(core, watchdog));
   } catch (error) {
     await tellSupervisor({ type: 'cannot_start', message: describeError(error) });
   }

@@ -1,0 +1,21 @@
+import { AsyncResource } from 'node:async_hooks';
+
+/** Where Node keeps the values of every AsyncLocalStorage on a resource: before version 24, and since. */
+const STORAGE_KEYS = ['kResourceStore', 'context_frame'];
+
+// Node has no call that leaves every AsyncLocalStorage, and this file may itself be loaded inside a request.
+// No application code runs directly in this scope, because before Node 24 `enterWith` would change it for good.
+const EMPTY = newScope();
+for (const key of Object.getOwnPropertySymbols(EMPTY)) {
+  if (STORAGE_KEYS.includes(key.description ?? '')) Reflect.set(EMPTY, key, undefined);
+}
+
+/** A copy of the current async context. What is entered inside it does not get out. */
+export function newScope(): AsyncResource {
+  return new AsyncResource('dogged');
+}
+
+/** Runs `call` where no AsyncLocalStorage has a value: for work that belongs to no caller, or to several. */
+export function inCleanContext<T>(call: () => T): T {
+  return EMPTY.runInAsyncScope(newScope).runInAsyncScope(call);
+}
