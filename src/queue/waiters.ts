@@ -50,7 +50,7 @@ export class Waiters {
     if (time >= this.#timerAt) return;
     clearTimeout(this.#timer);
     this.#timerAt = time;
-    this.#timer = setTimeout(() => inCleanContext(() => this.#poll()), time - performance.now());
+    this.#timer = setTimeout(() => inCleanContext(() => this.#poll()), Math.max(0, time - performance.now()));
   }
 
   #poll(): void {
