@@ -219,6 +219,8 @@ export interface Store {
   readonly lanes: number;
   /** It uses fewer lanes if it has less than this many slots for each. */
   readonly leastShare?: number;
+  /** Resolves, with the refusal, if this connection can never be used again. Its workers then stop. */
+  readonly lost?: Promise<Error>;
   /** The store's clock, without a round trip. */
   now(): number;
 

@@ -46,6 +46,7 @@ export type FromProcess =
   | Loaded
   | { type: 'ready' }
   | { type: 'cannot_start'; message: string }
+  | { type: 'store_lost'; message: string }
   /** It takes no more jobs, and wants to be replaced. */
   | { type: 'retiring'; reason: RetireReason; hasRunJobs: boolean }
   /** Sent only when the number of jobs is limited. */

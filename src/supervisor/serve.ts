@@ -37,6 +37,7 @@ export async function serve(core: QueueCore, watchdog: Watchdog): Promise<void> 
   const supervised = await prepare(core, start, watchdog, stopped.signal);
   const { worker } = supervised;
   const store = await core.store();
+  void store.lost?.then(({ message }) => tellSupervisor({ type: 'store_lost', message }));
   const decide = async (ids: string[]): Promise<void> => {
     // A job that is not decided here is decided when it is next claimed.
     const jobs = ids.length > 0 ? await store.get(ids).catch(() => []) : [];

@@ -21,6 +21,7 @@ export class StoreLink {
   readonly #isOwn: (worker: string) => boolean;
   readonly #log: Logger;
   #connecting: Promise<Connection> | undefined;
+  #isLost = false;
 
   constructor(loaded: Loaded, isOwn: (worker: string) => boolean, log: Logger) {
     this.#loaded = loaded;
@@ -57,7 +58,7 @@ export class StoreLink {
       return recoverJobs(store, worker, lossOf);
     }, goOn);
     // A process with no last moments was never ready, and held no job.
-    if (!ids && lastMoments)
+    if (!ids && lastMoments && !this.#isLost)
       this.#log.error(
         { worker },
         "The store is out of reach. This worker's jobs are recovered when its lease ends.",
@@ -76,7 +77,7 @@ export class StoreLink {
       try {
         return await call();
       } catch (error) {
-        if (!goOn()) return undefined;
+        if (this.#isLost || !goOn()) return undefined;
         if (failures === 1) this.#log.warn({}, `${messageOf(error)} The supervisor keeps trying.`);
       }
       await pauseAfterFailure(failures);
@@ -88,6 +89,7 @@ export class StoreLink {
     this.#connecting ??= openStore(settings).then(
       (store) => {
         const reaping = { lease, mayFollowOutage: settings.kind !== 'sqlite', isOwn: this.#isOwn };
+        void store.lost?.then(() => (this.#isLost = true));
         return { store, reaper: new Reaper(store, reaping, this.#log) };
       },
       (error: unknown) => {

@@ -151,6 +151,8 @@ export class Supervisor {
         return this.#alone.assign();
       case 'cannot_start':
         return this.#cannotStart(from, message.message);
+      case 'store_lost':
+        return this.#onStoreLost(message.message);
       case 'retiring':
         return this.#onRetiring(from, message.reason, message.hasRunJobs);
       case 'taken':
@@ -203,6 +205,12 @@ export class Supervisor {
       this.stop();
     }
     process.kill();
+  }
+
+  // As at the end of a grace: each process hands over the outcomes that it cannot store, and is killed.
+  #onStoreLost(message: string): void {
+    this.#failure ??= new DoggedError('store_refused', message);
+    this.stop(0);
   }
 
   #onRetiring(process: WorkerProcess, reason: RetireReason, hasRunJobs: boolean): void {

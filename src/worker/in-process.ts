@@ -137,13 +137,18 @@ class Term implements Surroundings {
 
   static async begin(parts: SharedParts): Promise<Term> {
     const term = new Term(parts);
+    let loss: Error | undefined;
+    void parts.store.lost?.then((error) => {
+      loss = error;
+      term.#giveUp();
+    });
     try {
       await term.#register();
+      await term.worker.start();
     } catch (error) {
       await term.#watchdog?.stop();
-      throw error;
+      throw loss ?? error;
     }
-    await term.worker.start();
     return term;
   }
 
@@ -158,8 +163,7 @@ class Term implements Surroundings {
   onRetired(): void {
     this.#onLateEnd ??= followLateRuns(this.#parts.store, this.worker);
     this.#isRetired = true;
-    this.worker.interrupt();
-    this.worker.abandon();
+    this.#giveUp();
   }
 
   async end(stopping: AbortSignal, grace: number): Promise<'retired' | 'stopped'> {
@@ -177,6 +181,11 @@ class Term implements Surroundings {
     await store.retire(worker.id, 'now');
     await recoverJobs(store, worker.id, () => ({ outcome: 'interrupted' }));
     return 'stopped';
+  }
+
+  #giveUp(): void {
+    this.worker.interrupt();
+    this.worker.abandon();
   }
 
   async #register(): Promise<void> {

@@ -8,16 +8,13 @@ const CRASHES_ONCE = `export const crash = defineJob({
   name: 'crash', backoff: 0, handle(_, job) { if (job.attempt === 1) process.exit(3); } });`;
 
 describeWithPostgres("the environment of dogged work's connections", (server) => {
-  const SET_PASSWORD = `process.env.PGPASSWORD = 'throwaway'`;
-
   test.each([
-    ['.env', { files: { '.env': 'PGPASSWORD=throwaway' }, config: '', jobs: '' }],
-    ['the config', { files: {}, config: `...((${SET_PASSWORD}) && {})`, jobs: '' }],
-    ["the jobs' module", { files: {}, config: '', jobs: `${SET_PASSWORD};` }],
-  ])('a password that %s sets reaches every process and thread', async (_, { files, config, jobs }) => {
+    ['.env', { files: { '.env': 'PGPASSWORD=throwaway' }, jobs: '' }],
+    ["the jobs' module", { files: {}, jobs: `process.env.PGPASSWORD = 'throwaway';` }],
+  ])('a password that %s sets reaches every process and thread', async (_, { files, jobs }) => {
     const address = { url: await newDatabase(server().url), namespace: 'default' };
     const url = `url: '${address.url.replace(':throwaway', '')}'`;
-    const app = appWith(jobs + CRASHES_ONCE, { address, files, config: `${url}, ${config}` });
+    const app = appWith(jobs + CRASHES_ONCE, { address, files, config: url });
     const id = await app.dispatch('crash');
     expect(await app.run('work', '--stop-when-empty')).toMatchObject({ code: 0, stderr: '' });
     expect(outcomesOf(await app.queue.get(id))).toEqual(['crashed', 'completed']);

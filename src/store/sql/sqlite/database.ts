@@ -1,10 +1,11 @@
-import { mkdirSync, realpathSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import type BetterSqlite from 'better-sqlite3';
 import { DoggedError, isDoggedError, messageOf, StoreUnavailableError } from '../../../errors.js';
 import { loadClient } from '../../load-client.js';
 import type { SqlConnection, SqlRow, SqlValue } from '../connection.js';
+import { Guard, type Use, untilSafeToOpen } from './guard.js';
 import { IN_MEMORY, type SqliteLocation } from './location.js';
 import { watchWrites } from './watch-writes.js';
 
@@ -46,15 +47,22 @@ export class SqliteDatabase implements SqlConnection {
   readonly dialect = 'sqlite';
   /** For use inside `whenFree` and `write`. */
   readonly direct: PreparedConnection;
+  /** Resolves when the file can no longer be used. Every call then rejects with that error. */
+  readonly lost: Promise<DoggedError>;
   readonly #client: BetterSqlite.Database;
+  #onLost: (loss: DoggedError) => void = () => {};
+  /** A database in memory has none. */
+  #guard: Guard | undefined;
 
   private constructor(client: BetterSqlite.Database) {
+    this.lost = new Promise((resolve) => (this.#onLost = resolve));
     this.#client = client;
     this.direct = new PreparedConnection(client);
   }
 
   static async open({ file, synchronous }: SqliteLocation): Promise<SqliteDatabase> {
     const { default: Client } = await loadClient('better-sqlite3', 'SQLite', () => import('better-sqlite3'));
+    if (file !== IN_MEMORY && !(await untilSafeToOpen(file, LOCK_WAIT_MS))) throw lockedTooLong(file);
     let client: BetterSqlite.Database;
     try {
       if (file !== IN_MEMORY) mkdirSync(dirname(file), { recursive: true });
@@ -70,16 +78,18 @@ export class SqliteDatabase implements SqlConnection {
         // On macOS a plain sync stops at the drive's cache.
         client.pragma(`fullfsync = ${synchronous === 'full' || synchronous === 'extra'}`);
         client.pragma('temp_store = MEMORY');
+        if (!client.memory) database.#guard = new Guard(client, database.#onLost);
       });
+      database.#guard?.check('read');
     } catch (error) {
-      client.close();
+      database.close();
       throw error;
     }
     return database;
   }
 
   rows(sql: string, values?: readonly SqlValue[]): Promise<SqlRow[]> {
-    return this.whenFree(() => this.direct.rows(sql, values));
+    return this.whenFree(() => this.direct.rows(sql, values), 'read');
   }
 
   run(sql: string, values?: readonly SqlValue[]): Promise<number> {
@@ -103,34 +113,37 @@ export class SqliteDatabase implements SqlConnection {
     }
   }
 
-  async whenFree<T>(work: () => T): Promise<T> {
+  async whenFree<T>(work: () => T, use: Use = 'write'): Promise<T> {
     let giveUpAt: number | undefined;
     for (let tries = 1; ; tries++) {
       try {
+        this.#guard?.check(use);
         return work();
       } catch (error) {
         if (!isBusy(error)) throw refusal(this.#client.name, error);
       }
       giveUpAt ??= performance.now() + LOCK_WAIT_MS;
-      if (performance.now() > giveUpAt) {
-        throw new StoreUnavailableError(
-          `Another connection has held the write lock of ${this.#client.name} for ${LOCK_WAIT_MS / 1000} s. ` +
-            'Keep transactions on that file short, or give the queue a file of its own.',
-          false,
-        );
-      }
+      if (performance.now() > giveUpAt) throw lockedTooLong(this.#client.name);
       await pause(1 + Math.random() * Math.min(tries / 4, LONGEST_PAUSE_MS));
     }
   }
 
   /** Gives the function that stops it. Nobody else can write to a database in memory. */
   watch(wake: () => void): () => void {
-    return this.#client.memory ? () => {} : watchWrites(realpathSync(this.#client.name), wake);
+    return this.#guard ? watchWrites(this.#guard.file, wake) : () => {};
   }
 
   close(): void {
-    this.#client.close();
+    (this.#guard ?? this.#client).close();
   }
+}
+
+function lockedTooLong(file: string): StoreUnavailableError {
+  return new StoreUnavailableError(
+    `Another connection has held the write lock of ${file} for ${LOCK_WAIT_MS / 1000} s. ` +
+      'Keep transactions on that file short, or give the queue a file of its own.',
+    false,
+  );
 }
 
 function codeOf(error: unknown): string {

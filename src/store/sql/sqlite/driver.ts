@@ -7,6 +7,7 @@ import { SqlReads } from '../reads.js';
 import { type Tables, tablesOf } from '../tables.js';
 import { onAnotherDatabase, underSavepoint } from '../within.js';
 import { SqliteDatabase } from './database.js';
+import { checkApplicationsFile } from './guard.js';
 import { IN_MEMORY, locationOf } from './location.js';
 import { jobSchema, leaseSchema, withBodies } from './schema.js';
 import { SqliteStore } from './store.js';
@@ -56,6 +57,7 @@ function* within(transaction: SqlConnection, { url, namespace }: StoreSettings):
   const [main] = yield* answerTo(
     transaction.rows(`SELECT file FROM pragma_database_list WHERE name = 'main'`),
   );
+  if (main?.file) checkApplicationsFile(main.file as string);
   if (!isSameFile(main?.file as string, file)) {
     throw onAnotherDatabase((main?.file as string) || 'a database in memory', file);
   }

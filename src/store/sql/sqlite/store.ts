@@ -22,6 +22,7 @@ import { withBodies } from './schema.js';
 import { FORGET, isOneStatement, SqliteWrites } from './writes.js';
 
 export class SqliteStore extends SqlStore implements Store {
+  readonly lost: Promise<Error>;
   readonly #db: SqliteDatabase;
   readonly #leases: SqliteDatabase;
   readonly #tables: Tables;
@@ -32,6 +33,7 @@ export class SqliteStore extends SqlStore implements Store {
 
   constructor(db: SqliteDatabase, leases: SqliteDatabase, tables: Tables, clock: Clock) {
     super({ jobs: db, leases, tables: withBodies(tables), lanes: 1, now: () => String(clock.now()) });
+    this.lost = Promise.race([db.lost, leases.lost]);
     this.#db = db;
     this.#leases = leases;
     this.#tables = tables;
@@ -54,7 +56,7 @@ export class SqliteStore extends SqlStore implements Store {
   }
 
   async exchange(exchange: Exchange): Promise<ExchangeResult> {
-    const result = await this.#db.whenFree(() => this.#exchanges.apply(exchange, this.now()));
+    const result = await this.#db.whenFree(() => this.#exchanges.apply(exchange, this.now()), 'exchange');
     if (typeof result === 'object') announce(this.#watchers, exchange);
     return result;
   }

@@ -1,0 +1,76 @@
+import { type BigIntStats, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { DoggedError } from '../../../errors.js';
+import { isSame, orNothing, statOf, textOf } from './files.js';
+
+/** Tells whose log the -wal is. SQLite keeps no such record, and would apply it to any file in that place. */
+const OWNER = '-wal-owner';
+
+/** The three files of an open database, which SQLite goes on writing after they have left their paths. */
+export class OpenFiles {
+  readonly file: string;
+  readonly #given: string;
+  readonly #main: BigIntStats | undefined;
+  readonly #log: BigIntStats | undefined;
+  readonly #index: BigIntStats | undefined;
+
+  /** `given` may lead through a link. */
+  constructor(given: string) {
+    const file = realpathSync(given);
+    this.file = file;
+    this.#given = given;
+    this.#main = statOf(file);
+    this.#log = statOf(`${file}-wal`);
+    this.#index = statOf(`${file}-shm`);
+    const owner = `${logOf(file)} ${this.#main?.ino}`;
+    if (textOf(file + OWNER) !== owner) orNothing(() => writeFileSync(file + OWNER, owner));
+  }
+
+  /** The refusal, if one of them is no longer in its place. */
+  loss(): DoggedError | undefined {
+    // A link that is gone, as with the folder of an old release, leaves the file where it was.
+    if (!isSame(this.#main, statOf(this.#given) ?? statOf(this.file))) return fileGone(this.file);
+    if (!isSame(this.#log, statOf(`${this.file}-wal`))) return fileGone(`${this.file}-wal`);
+    return isSame(this.#index, statOf(`${this.file}-shm`)) ? undefined : fileGone(`${this.file}-shm`);
+  }
+
+  /** SQLite leaves the log of a file that was moved behind. `emptyLog` copies it into that file, or gives false. */
+  removeOrphanedLog(emptyLog: () => boolean): void {
+    const isOrphaned = (): boolean =>
+      isSame(this.#log, statOf(`${this.file}-wal`)) && !isSame(this.#main, statOf(this.file));
+    if (!isOrphaned() || !emptyLog() || !isOrphaned()) return;
+    // The log goes last, because those who want to open the new file wait for that.
+    for (const suffix of ['-shm', '-wal']) rmSync(this.file + suffix, { force: true });
+  }
+
+  afterClose(): void {
+    if (!statOf(`${this.file}-wal`)) orNothing(() => rmSync(this.file + OWNER));
+  }
+}
+
+/** Whether the -wal beside the file is that of another, which it has replaced. */
+export function hasOrphanedLog(file: string): boolean {
+  const [log, owner] = textOf(file + OWNER).split(' ');
+  return log === logOf(file) && owner !== String(statOf(file)?.ino);
+}
+
+export function orphanedLog(file: string): DoggedError {
+  return new DoggedError(
+    'store_refused',
+    `${file} was replaced, and ${file}-wal is still that of the old file, so it would corrupt the new one. ` +
+      'Stop every process that uses the file, and delete its -wal and -shm.',
+  );
+}
+
+export function fileGone(path: string): DoggedError {
+  return new DoggedError(
+    'store_refused',
+    `${path} was removed or replaced while this process had it open, so no other would see what it writes. ` +
+      'Restart the process.',
+  );
+}
+
+// With its time of birth, because the number of a deleted inode is soon used again.
+function logOf(file: string): string | undefined {
+  const log = statOf(`${file}-wal`);
+  return log && `${log.ino}@${log.birthtimeNs}`;
+}
