@@ -1,4 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
+import { inCleanContext } from '../async-context.js';
 import { isUnavailable, messageOf } from '../errors.js';
 import type { FixedBackoff } from '../job/backoff.js';
 import type { Duration } from '../job/duration.js';
@@ -50,7 +51,11 @@ export interface RunningWorker {
 type SharedParts = Omit<WorkerParts, 'id' | 'surroundings'> & { name: string | undefined; profile: string };
 
 /** `queue.work()`: a worker that shares the application's process, and so can abort a handler but not kill it. */
-export async function workInProcess(core: QueueCore, options: WorkOptions = {}): Promise<RunningWorker> {
+export function workInProcess(core: QueueCore, options: WorkOptions = {}): Promise<RunningWorker> {
+  return inCleanContext(() => startWorking(core, options));
+}
+
+async function startWorking(core: QueueCore, options: WorkOptions): Promise<RunningWorker> {
   const request = checkWorkOptions('work', options);
   const registry = await core.registry();
   const settings = settingsFor(request, registry);
@@ -112,7 +117,7 @@ export async function workInProcess(core: QueueCore, options: WorkOptions = {}):
   }
   const stopped = workUntilStopped(term);
   function stop(): Promise<void> {
-    stopping.abort();
+    inCleanContext(() => stopping.abort());
     return stopped;
   }
   core.onClose.add(stop);
@@ -134,13 +139,18 @@ class Term implements Surroundings {
 
   static async begin(parts: SharedParts): Promise<Term> {
     const term = new Term(parts);
+    let loss: Error | undefined;
+    void parts.store.lost?.then((error) => {
+      loss = error;
+      term.#giveUp();
+    });
     try {
       await term.#register();
+      await term.worker.start();
     } catch (error) {
       await term.#watchdog?.stop();
-      throw error;
+      throw loss ?? error;
     }
-    await term.worker.start();
     return term;
   }
 
@@ -155,8 +165,7 @@ class Term implements Surroundings {
   onRetired(): void {
     this.#onLateEnd ??= followLateRuns(this.#parts.store, this.worker);
     this.#isRetired = true;
-    this.worker.interrupt();
-    this.worker.abandon();
+    this.#giveUp();
   }
 
   async end(stopping: AbortSignal, grace: number): Promise<'retired' | 'stopped'> {
@@ -174,6 +183,11 @@ class Term implements Surroundings {
     await store.retire(worker.id, 'now');
     await recoverJobs(store, worker.id, () => ({ outcome: 'interrupted' }));
     return 'stopped';
+  }
+
+  #giveUp(): void {
+    this.worker.interrupt();
+    this.worker.abandon();
   }
 
   async #register(): Promise<void> {
