@@ -94,7 +94,7 @@ withMysql(({ subject, settings, client }) => {
     expect(await tx.commit({ inserts: [newJob('known')] })).toBe('known_id');
     expect(idsOf(await tx.get('known', 'n'))).toEqual(['known']);
     expect(await tx.gates('m', 'absent')).toEqual([]);
-    const inserts = [newJob('m', { rank: 0, labels: ['l'] }), newJob('due', { state: 'scheduled' })];
+    const inserts = [newJob('m', { rank: 0, labels: ['label'] }), newJob('due', { state: 'scheduled' })];
     expect(await tx.commit({ inserts, gates: [setGate('m', '', 'v1', 0)], wakeWatchers: true })).toBe(
       'applied',
     );
@@ -102,7 +102,7 @@ withMysql(({ subject, settings, client }) => {
     const neighbours = ['a', 'l', 'mm', 'z'];
     expect(
       await commit({
-        inserts: neighbours.map((id) => newJob(id, { labels: ['l'] })),
+        inserts: neighbours.map((id) => newJob(id, { labels: ['label'] })),
         gates: neighbours.map((key) => setGate(key, '', 'v1')),
         wakeWatchers: true,
       }),

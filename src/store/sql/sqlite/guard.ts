@@ -49,6 +49,8 @@ export class Guard {
 
   check(use: Use): void {
     if (!this.#loss) {
+      // Closing removes the -wal, which is no loss.
+      if (!this.#client.open) return;
       this.#loss = this.#findLoss(use);
       if (!this.#loss) return;
       this.close();
