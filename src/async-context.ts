@@ -1,7 +1,7 @@
 import { AsyncResource } from 'node:async_hooks';
 
-/** Where Node keeps the values of every AsyncLocalStorage on a resource: before version 24, and since. */
-const STORAGE_KEYS = ['kResourceStore', 'context_frame'];
+/** Where Node keeps the values of every AsyncLocalStorage on a resource: before version 24, since, and without frames. */
+const STORAGE_KEYS = ['kResourceStore', 'context_frame', 'kAsyncLocalStorageContext'];
 
 // Node has no call that leaves every AsyncLocalStorage, and this file may itself be loaded inside a request.
 // No application code runs directly in this scope, because before Node 24 `enterWith` would change it for good.

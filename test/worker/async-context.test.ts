@@ -132,9 +132,15 @@ describeEachStore((store) => {
   });
 });
 
-test('a request that first imports the library leaves nothing in its jobs', async () => {
-  const { folder } = emptyProject({
-    'script.js': `
+const OTHER_STORAGE = ['--no-async-context-frame', '--experimental-async-context-frame'].filter((flag) =>
+  [...process.allowedNodeEnvironmentFlags].includes(flag),
+);
+
+test.each([[[]], ...OTHER_STORAGE.map((flag) => [[flag]])])(
+  'a request that first imports the library leaves nothing in its jobs, under node %j',
+  async (flags) => {
+    const { folder } = emptyProject({
+      'script.js': `
       import { AsyncLocalStorage } from 'node:async_hooks';
       import { createRequire } from 'node:module';
       const tenant = new AsyncLocalStorage();
@@ -145,9 +151,10 @@ test('a request that first imports the library leaves nothing in its jobs', asyn
         await queue.dispatch(job);
         await queue.work({ stopWhenEmpty: true });
       });`,
-  });
-  expect(await runNode(['script.js'], folder)).toEqual([null]);
-});
+    });
+    expect(await runNode([...flags, 'script.js'], folder)).toEqual([null]);
+  },
+);
 
 test('schedules and alerts do not run in the request that started the worker', async () => {
   const { seen, look } = witness();
