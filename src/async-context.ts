@@ -15,7 +15,12 @@ export function newScope(): AsyncResource {
   return new AsyncResource('dogged');
 }
 
-/** Runs `call` where no AsyncLocalStorage has a value: for work that belongs to no caller, or to several. */
+/** A new async context, in which no AsyncLocalStorage has a value. */
+export function cleanScope(): AsyncResource {
+  return EMPTY.runInAsyncScope(newScope);
+}
+
+/** For work that belongs to no caller, or to several. */
 export function inCleanContext<T>(call: () => T): T {
-  return EMPTY.runInAsyncScope(newScope).runInAsyncScope(call);
+  return cleanScope().runInAsyncScope(call);
 }

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers';
-import { inCleanContext } from '../async-context.js';
+import { cleanScope, inCleanContext } from '../async-context.js';
 import type { Control } from '../gates/control.js';
 import { Counters } from '../inspect/metrics/counters.js';
 import type { Ledger } from '../job/ledger.js';
@@ -291,19 +291,17 @@ export class Worker implements AttemptHost, LoopOwner {
     this.running.add(attempt);
     this.#timeouts.checkBy(attempt.timeoutAt);
     if (this.#stopError) attempt.stopping.abort(this.#stopError);
-    void this.#inOwnContext(attempt).then((conclusion) => {
+    const run = surroundings.run?.bind(surroundings, attempt) ?? attempt.run.bind(attempt);
+    // Not through inCleanContext, whose frames would be in every error of the handler.
+    const scope = cleanScope();
+    const running =
+      scope.runInAsyncScope(traceAttempt, undefined, attempt, run) ?? scope.runInAsyncScope(run);
+    void running.then((conclusion) => {
       // After an error, the job's backoff, failWhen and breakers are asked.
       if (conclusion.attempt.error) inCleanContext(() => this.#conclude(attempt, conclusion, tickets));
       else this.#conclude(attempt, conclusion, tickets);
     });
   };
-
-  /** Makes the async context of an attempt: it starts empty, and gains the attempt's span. */
-  #inOwnContext(attempt: Attempt): Promise<Conclusion> {
-    const { surroundings } = this.#parts;
-    const run = surroundings.run?.bind(surroundings, attempt) ?? attempt.run.bind(attempt);
-    return inCleanContext(() => traceAttempt(attempt, run) ?? run());
-  }
 
   #conclude(attempt: Attempt, conclusion: Conclusion, tickets: Admitted['tickets']): void {
     this.#parts.surroundings.onEnded?.(attempt, conclusion);

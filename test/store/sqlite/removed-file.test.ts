@@ -1,7 +1,17 @@
-import { copyFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { defineJob } from '../../../src/index.js';
 import { appWith, emptyProject } from '../../support/project.js';
 import { errorOf, fileOf, nextEvents, realQueue } from '../../support/queues.js';
@@ -43,6 +53,21 @@ test.each([
   expect(await errorOf(() => queue.get('old'))).toMatchObject(REFUSAL);
   await queueOn(file).dispatch(job, undefined, { id: 'new' });
   expect(await idsIn(file)).toContain('new');
+});
+
+test('a -wal is missed also in a folder that had long been unchanged', async () => {
+  const { file, queue } = await fileInUse();
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 60_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  await queue.dispatch(job);
+  const changeOf = () => statSync(dirname(file)).ctimeMs;
+  const before = changeOf();
+  rmSync(`${file}-wal`);
+  // The file system's clock is not faked, and may not have ticked yet.
+  await expect
+    .poll(() => (writeFileSync(`${file}-wal`, ''), rmSync(`${file}-wal`), changeOf()))
+    .not.toBe(before);
+  expect(await errorOf(() => queue.dispatch(job))).toMatchObject(REFUSAL);
 });
 
 test('a file that is restored under an idle queue gets nothing of the old log, and the old file gets all', async () => {

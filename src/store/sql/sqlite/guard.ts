@@ -8,6 +8,7 @@ import { fileGone, hasOrphanedLog, OpenFiles, orphanedLog } from './open-files.j
 import { isInTransactionWithoutLog, knownSecondCopy, lookForSecondCopy } from './second-copy.js';
 
 const IDLE_CHECK_MS = 500;
+const EXCHANGE_CHECK_MS = 10;
 const ORPHAN_WAIT_MS = 4 * IDLE_CHECK_MS;
 const PAUSE_MS = 20;
 /** The time between looks for a second copy of SQLite, as a multiple of what one takes. */
@@ -28,6 +29,7 @@ export class Guard {
   readonly #othersTables: BetterSqlite.Statement<[]>;
   readonly #timer: NodeJS.Timeout;
   #loss: DoggedError | undefined;
+  #checkedAt = 0;
   #nextLookAt = 0;
   #isShared = false;
 
@@ -73,11 +75,12 @@ export class Guard {
   // A look is slow, so it comes before every write only where the application has tables to write to.
   #findLoss(use: Use): DoggedError | undefined {
     const now = performance.now();
-    const isDue = now >= this.#nextLookAt;
-    // An exchange answers no caller, and what it writes to a file that is gone goes with the job's own record.
-    if (use === 'exchange' && !isDue && !this.#isShared) return undefined;
+    // An exchange answers no caller: it checks the files now and then, and leaves a look that is due to the timer.
+    if (use === 'exchange' && !this.#isShared && now < this.#checkedAt + EXCHANGE_CHECK_MS) return undefined;
+    this.#checkedAt = now;
     const gone = this.#files.loss();
     if (gone) return gone;
+    const isDue = use !== 'exchange' && now >= this.#nextLookAt;
     if (isDue || use === 'write') this.#isShared ||= this.#othersTables.get() !== undefined;
     if (!isDue && (use === 'read' || !this.#isShared)) return knownSecondCopy(this.file);
     const found = lookForSecondCopy(this.file);

@@ -1,9 +1,12 @@
 import { type BigIntStats, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { DoggedError } from '../../../errors.js';
 import { isSame, orNothing, statOf, textOf } from './files.js';
 
 /** Tells whose log the -wal is. SQLite keeps no such record, and would apply it to any file in that place. */
 const OWNER = '-wal-owner';
+/** A file system may count in seconds, and give a later change the same time. */
+const SETTLED_MS = 1100;
 
 /** The three files of an open database, which SQLite goes on writing after they have left their paths. */
 export class OpenFiles {
@@ -12,6 +15,8 @@ export class OpenFiles {
   readonly #main: BigIntStats | undefined;
   readonly #log: BigIntStats | undefined;
   readonly #index: BigIntStats | undefined;
+  /** The folder's time of change, when the -wal and the -shm were last found in it. */
+  #checkedChange: bigint | undefined;
 
   /** `given` may lead through a link. */
   constructor(given: string) {
@@ -29,8 +34,13 @@ export class OpenFiles {
   loss(): DoggedError | undefined {
     // A link that is gone, as with the folder of an old release, leaves the file where it was.
     if (!isSame(this.#main, statOf(this.#given) ?? statOf(this.file))) return fileGone(this.file);
+    // The folder is asked first. After a stat of the -wal, Linux times its next write exactly, which slows the sync.
+    const folder = statOf(dirname(this.file));
+    if (folder && folder.ctimeNs === this.#checkedChange) return undefined;
     if (!isSame(this.#log, statOf(`${this.file}-wal`))) return fileGone(`${this.file}-wal`);
-    return isSame(this.#index, statOf(`${this.file}-shm`)) ? undefined : fileGone(`${this.file}-shm`);
+    if (!isSame(this.#index, statOf(`${this.file}-shm`))) return fileGone(`${this.file}-shm`);
+    if (folder && folder.ctimeMs < Date.now() - SETTLED_MS) this.#checkedChange = folder.ctimeNs;
+    return undefined;
   }
 
   /** SQLite leaves the log of a file that was moved behind. `emptyLog` copies it into that file, or gives false. */
