@@ -51,11 +51,12 @@ async function ofBatch(core: QueueCore, batch: BatchInfo): Promise<Standing> {
   const stands =
     state === 'adding' ? 'is still being added to' : `${state === 'failed' ? 'has' : 'is'} ${state}`;
   const text = `The batch ${named(id, name)} ${stands}, with ${describeMembers(batch)}.`;
+  const replay = state === 'cancelled' ? '' : `, and "dogged retry --batch ${id}" replays them`;
   const advice =
     state === 'adding'
       ? 'If its producer has died, repeat the call with the same id and members, or cancel the batch.'
       : failed > 0
-        ? `"dogged failed --batch ${id}" lists the failures, and "dogged retry --batch ${id}" replays them.`
+        ? `"dogged failed --batch ${id}" lists the failures${replay}.`
         : undefined;
   const verdicts: Verdict[] = [{ about: 'state', text, advice }];
   if (pending + failed === 0) return { verdicts };

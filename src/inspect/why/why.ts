@@ -1,10 +1,13 @@
 import { type EffectInfo, effectsOf } from '../../effects/records.js';
 import { lastError } from '../../job/ledger.js';
 import type { JobRecord } from '../../job/record.js';
+import { commitOne } from '../../queue/commit.js';
 import type { QueueCore } from '../../queue/core.js';
 import { deliveriesOf } from '../../sqs/deliveries.js';
 import type { Store } from '../../store/store.js';
 import { compositionWithId } from '../by-id.js';
+import { cancelledSkip } from '../failed/cancels.js';
+import type { SkippedJob } from '../failed/skips.js';
 import { stateOf } from '../job-info.js';
 import { brief, times, WHY_FAILED } from '../words.js';
 import { standingOf } from './composition.js';
@@ -42,7 +45,10 @@ async function explainJobs(core: QueueCore, idOrKey: string): Promise<Explanatio
   const store = await core.store();
   const { jobs, hooks, limits } = await subjectOf(core, idOrKey);
   const areSeveral = jobs.length > 1;
-  const [records, waits, effects] = await Promise.all([
+  const [skips, records, waits, effects] = await Promise.all([
+    commitOne(store, (gates) =>
+      jobs.map((job) => (job.stored.state === 'failed' ? cancelledSkip(gates, job) : undefined)),
+    ),
     Promise.all(jobs.map((job) => recordsOf(store, job, areSeveral ? ` of ${job.stored.id}` : ''))),
     waitVerdicts(core, jobs, (job) => (areSeveral ? job.stored.id : 'It')),
     effectsOfAll(store, jobs, idOrKey),
@@ -50,7 +56,7 @@ async function explainJobs(core: QueueCore, idOrKey: string): Promise<Explanatio
   const causes = [...dispatchVerdicts(jobs), ...records.flatMap((each) => each.verdicts)];
   const reasons = [...new Set(causes.map(({ about }) => about).filter(isReason))];
   const verdicts = adviseOnce([
-    ...jobs.map((job) => stateVerdict(job, store.now())),
+    ...jobs.map((job, index) => stateVerdict(job, store.now(), skips[index])),
     ...causes,
     ...waits,
     ...effectVerdicts(effects, reasons.length > 0 && jobs.reduce((sum, job) => sum + runsOf(job), 0) > 1),
@@ -105,7 +111,7 @@ async function effectsOfAll(
   return (await Promise.all(owners.map((owner) => effectsOf(store, owner as JobRecord)))).flat();
 }
 
-function stateVerdict(job: JobRecord, now: number): Verdict {
+function stateVerdict(job: JobRecord, now: number, skip: SkippedJob | undefined): Verdict {
   const { stored, envelope, ledger } = job;
   const state = stateOf(stored, now);
   const runs = runsOf(job);
@@ -121,9 +127,10 @@ function stateVerdict(job: JobRecord, now: number): Verdict {
     about: 'state',
     text: `${ran}, and has failed: ${WHY_FAILED[ledger.cause]}${error ? ` (${brief(error)})` : ''}.`,
     advice:
-      ledger.cause === 'uncertain_effect'
+      skip?.message ??
+      (ledger.cause === 'uncertain_effect'
         ? `Ask the provider, and run "dogged retry ${stored.id}" with --effect happened and --effect-result, or --effect not-happened.`
-        : `Mend the cause, and run "dogged retry ${stored.id}".`,
+        : `Mend the cause, and run "dogged retry ${stored.id}".`),
   };
 }
 

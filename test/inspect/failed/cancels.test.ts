@@ -23,6 +23,17 @@ async function failedMember(store?: TestStore) {
 }
 const SKIPPED = { retried: 2, skipped: 1, skips: [{ id: 'm', reason: 'batch_cancelled' }] };
 
+test('why advises no replay for a member of a cancelled batch, or for the batch', async () => {
+  const { queue, id, cancel } = await failedMember();
+  const summaries = () => Promise.all(['m', id].map(async (each) => (await queue.why(each)).summary));
+  for (const summary of await summaries()) expect(summary).toContain('dogged retry');
+  await cancel();
+  for (const summary of await summaries()) {
+    expect(summary).toContain('dispatch it as a new job');
+    expect(summary).not.toContain('dogged retry');
+  }
+});
+
 describeEachStore((store) => {
   test('a member of a cancelled batch is skipped by a dry run and by a replay, and stays failed', async () => {
     const { queue, drain, provider, id, cancel } = await failedMember(store);
