@@ -184,7 +184,7 @@ export class GuardedEffect {
   async #outlast(record: EffectRecord): Promise<Findings> {
     const hold = record.hold as Hold;
     const endedAt = await throughOutage(
-      async () => endOfHolder(await this.#core.store(), hold),
+      async () => endOfHolder(await this.#core.store(), hold, record.lastStart.at),
       () => !this.#attempt.abortedFor,
     );
     if (endedAt !== undefined) return { abandoned: { hold, endedAt } };

@@ -2,14 +2,18 @@ import type { Hold } from '../gates/effect.js';
 import { stuckGate } from '../gates/stuck.js';
 import { nextAttemptNumber } from '../job/ledger.js';
 import { openRecord } from '../job/record.js';
+import { isAhead } from '../store/ahead.js';
 import type { Store } from '../store/store.js';
 
 /**
  * When the attempt behind a hold was over at the latest, or nothing if it may still be running. Nobody has to
  * free a dead attempt's hold: recovering its job does that.
  */
-export async function endOfHolder(store: Store, hold: Hold): Promise<number | undefined> {
-  if (hold.until !== undefined) return hold.until <= store.now() ? hold.until : undefined;
+export async function endOfHolder(store: Store, hold: Hold, startedAt: number): Promise<number | undefined> {
+  if (hold.until !== undefined) {
+    const isFromAhead = isAhead(startedAt, store.now()) && hold.until >= startedAt;
+    return hold.until <= store.now() || isFromAhead ? hold.until : undefined;
+  }
 
   const [stored] = await store.get([hold.id]);
   const ledger = stored && stored.state !== 'forgotten' ? openRecord(stored).ledger : {};

@@ -64,9 +64,9 @@ export function effectIdOf(gate: string): string {
   return hash('sha256', gate).slice(0, 10);
 }
 
-async function stateOf(store: Store, { done, hold, doubt }: EffectRecord): Promise<EffectState> {
+async function stateOf(store: Store, { done, hold, doubt, lastStart }: EffectRecord): Promise<EffectState> {
   if (done) return 'done';
-  if (hold) return (await endOfHolder(store, hold)) === undefined ? 'running' : 'uncertain';
+  if (hold) return (await endOfHolder(store, hold, lastStart.at)) === undefined ? 'running' : 'uncertain';
   return doubt ? 'uncertain' : 'not_applied';
 }
 

@@ -35,7 +35,7 @@ export async function targetOf(
   const { gate, record } = onlyOne(job, name === undefined ? likeliest(all) : named(job, all, name));
 
   const { hold, doubt, lastStart } = record;
-  const endedAt = hold && (await endOfHolder(store, hold));
+  const endedAt = hold && (await endOfHolder(store, hold, lastStart.at));
   // Nobody has been asked about a call that left no result after the job failed, or while it goes on.
   const isUnasked =
     (hold ?? doubt) !== undefined && (job.stored.state !== 'failed' || lastStart.at > job.stored.at);

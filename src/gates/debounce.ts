@@ -37,5 +37,7 @@ export function debounce(
 function isNotYetDue(job: StoredJob, now: number): boolean {
   // An ordered job may be parked, or woken, before its time.
   const isQueued = job.state === 'scheduled' || job.state === 'parked' || job.state === 'waiting';
-  return isQueued && job.at > now && job.at === openRecord(job).envelope.dueAt;
+  if (!isQueued || job.at <= now) return false;
+  const { envelope, ledger } = openRecord(job);
+  return (ledger.restartedWait?.dueAt ?? job.at) === envelope.dueAt;
 }

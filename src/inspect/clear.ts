@@ -2,6 +2,7 @@ import { queueName } from '../job/options.js';
 import { type JobRecord, openRecord } from '../job/record.js';
 import type { QueueCore } from '../queue/core.js';
 import { cancel, cancelUnclaimed } from '../queue/steer.js';
+import { happenedBy } from '../store/ahead.js';
 import type { Store } from '../store/store.js';
 import { Preview } from './preview.js';
 import { pagesOf } from './scan.js';
@@ -38,9 +39,12 @@ export async function cancelAll(
   pages: AsyncIterable<JobRecord[]>,
   { dryRun, preview, onProgress }: CancelOptions,
 ): Promise<CancelResult> {
-  const startedAt = (await core.store()).now();
+  const store = await core.store();
+  const startedAt = store.now();
   const isCovered = (job: JobRecord): boolean =>
-    job.envelope.dispatchedAt <= startedAt && !job.envelope.failure && (preview?.has(job) ?? true);
+    happenedBy(job.envelope.dispatchedAt, startedAt, store.now()) &&
+    !job.envelope.failure &&
+    (preview?.has(job) ?? true);
   const counted = new Preview();
   let cancelled = 0;
   for await (const page of pages) {

@@ -1,5 +1,6 @@
 import { decideRecorded } from './decide.js';
 import { deadlineOf, type JobRecord } from './record.js';
+import { resumeWait } from './restart-wait.js';
 import { type Rules, triesBeside } from './rules.js';
 import { fail, finish, runAt, type Transition } from './transition.js';
 
@@ -14,6 +15,8 @@ const LONGEST_UNKNOWN_WAIT = 30_000;
 export function admit(job: JobRecord, rules: Rules | undefined, now: number): Transition | undefined {
   if (!rules) return waitForDeploy(job, now) ?? endUnknown(job, now);
   if (job.ledger.undecided) return decideRecorded(job, rules, now);
+  const resumed = resumeWait(job, now);
+  if (resumed) return resumed;
 
   // Its turn among ordered jobs may come before its time.
   const dueAt = job.ledger.dueAt ?? job.envelope.dueAt ?? 0;

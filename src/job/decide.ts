@@ -53,7 +53,9 @@ function judge(
   const delay = ending.delay ?? {
     after: delayAfter(rules.backoff, ledger.tries ?? 1, ending.thrown, random),
   };
-  return runAt(job, Math.max(timeOf(delay, endedAt), endedAt), ledger, now);
+  const next = runAt(job, Math.max(timeOf(delay, endedAt), endedAt), ledger, now);
+  if (ending.delay && 'after' in delay && delay.after > 0) next.ledger.isRelative = true;
+  return next;
 }
 
 // As in Laravel, a release or a crash on the last try is not final here: `admit` ends the job when it is next due.

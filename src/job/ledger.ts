@@ -58,6 +58,10 @@ export interface Ledger {
   crashes?: number;
   /** When it was last due, if that was not at dispatch. */
   dueAt?: number;
+  /** Its last release or snooze was for a duration, and not until a Date. */
+  isRelative?: true | undefined;
+  /** The wait that was begun again after the clock was set back, until the job's next attempt. */
+  restartedWait?: { since: number; dueAt: number } | undefined;
   /** The first few and the last few. */
   attempts?: AttemptRecord[];
   /** The last error, if no kept attempt holds it. */
@@ -124,6 +128,8 @@ export function withAttempt(ledger: Ledger, attempt: AttemptRecord): Ledger {
   if (outcome === 'crashed' || outcome === 'lease_lost') next.crashes = (ledger.crashes ?? 0) + 1;
   if (ledger.unknownSince !== undefined) next.unknownSince = undefined;
   if (ledger.pace) next.pace = undefined;
+  if (ledger.isRelative) next.isRelative = undefined;
+  if (ledger.restartedWait) next.restartedWait = undefined;
   if (attempt.error && ledger.error) next.error = undefined;
   if (!attempt.error && lastError(next) !== lastError(ledger)) next.error = lastError(ledger);
   return next;

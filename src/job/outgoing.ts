@@ -12,7 +12,7 @@ export interface Outgoing {
   /** How long the id stays known at the least. */
   rememberFor: number;
   queue: string;
-  envelope: Omit<Envelope, 'dispatchedAt' | 'dueAt' | 'deadline'>;
+  envelope: Omit<Envelope, 'dispatchedAt' | 'dueAt' | 'isRelative' | 'deadline'>;
   payloadText: string;
   /** For a transport that has message groups: the job's ordered key, or else its tenant. */
   group?: { key: string; isOrdered: boolean };

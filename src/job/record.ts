@@ -30,6 +30,8 @@ export interface Envelope {
   dispatchedAt: number;
   /** When a delayed job was first due. */
   dueAt?: number;
+  /** Its delay or debounce is a duration from `dispatchedAt`, and not a Date. */
+  isRelative?: true;
   priority?: number;
   tags?: string[];
   operationKey?: string;

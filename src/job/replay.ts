@@ -7,7 +7,16 @@ export const REPLAYS_KEPT = 10;
 
 /** A failed job starts over: the same id and history, with fresh budgets and a fresh deadline. */
 export function replay(job: JobRecord, dueAt: number, now: number): Transition {
-  const { tries, exceptions, crashes, cause = 'manual', unknownSince, undecided, ...kept } = job.ledger;
+  const {
+    tries,
+    exceptions,
+    crashes,
+    cause = 'manual',
+    unknownSince,
+    undecided,
+    restartedWait,
+    ...kept
+  } = job.ledger;
   const replayed = { at: now, afterAttempt: lastAttempt(job.ledger)?.number ?? 0, cause };
   const ledger = withFields<Ledger>(kept, {
     replays: [...(kept.replays ?? []), replayed].slice(-REPLAYS_KEPT),

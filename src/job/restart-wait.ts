@@ -5,7 +5,7 @@ import { putBack, runAt, type Transition } from './transition.js';
 
 /**
  * For a scheduled job whose wait began while the clock was ahead: when that was, and the same wait from now.
- * A delay, a release and a snooze stay as they are, because the user may have named a Date.
+ * A wait until a Date that the user named stays as it is.
  */
 export function restartWait(
   job: JobRecord,
@@ -18,16 +18,30 @@ export function restartWait(
     const asksAgain = isAhead(since, now) || ledger.waiting.since === undefined;
     return asksAgain ? { since, transition: putBack(job, ledger, now) } : undefined;
   }
-  const since = ledger.unknownSince ?? backoffOrReplayAt(job);
+  const since = ledger.unknownSince ?? startOfWait(job);
   if (!isAhead(since, now)) return undefined;
-  const dueAt = ledger.unknownSince === undefined ? now + stored.at - since : now;
+  if (ledger.unknownSince !== undefined) return { since, transition: runAt(job, now, ledger, now) };
+  const dueAt = now + stored.at - since;
   // A wait that outlasts the step stays. So a job that is due before `since` is one that has been moved already.
-  return now <= dueAt && dueAt < since ? { since, transition: runAt(job, dueAt, ledger, now) } : undefined;
+  if (dueAt < now || dueAt >= since) return undefined;
+  return {
+    since,
+    transition: runAt(job, dueAt, { ...ledger, restartedWait: { since, dueAt: stored.at } }, now),
+  };
 }
 
-function backoffOrReplayAt({ ledger }: JobRecord): number | undefined {
+/** A clock that comes back to where it was had been behind, not ahead. The job's first due time was then right. */
+export function resumeWait(job: JobRecord, now: number): Transition | undefined {
+  const wait = job.ledger.restartedWait;
+  if (!wait || now < wait.since || now >= wait.dueAt) return undefined;
+  return runAt(job, wait.dueAt, { ...job.ledger, restartedWait: undefined }, now);
+}
+
+function startOfWait({ envelope, ledger }: JobRecord): number | undefined {
   const last = lastAttempt(ledger);
   const replay = ledger.replays?.at(-1);
   if (replay?.afterAttempt === (last?.number ?? 0)) return replay.at;
-  return last?.outcome === 'released' || last?.outcome === 'snoozed' ? undefined : last?.endedAt;
+  if (!last) return envelope.isRelative && envelope.dispatchedAt;
+  const wasPutOff = last.outcome === 'released' || last.outcome === 'snoozed';
+  return wasPutOff && !ledger.isRelative ? undefined : last.endedAt;
 }

@@ -55,6 +55,7 @@ function newJobOf(draft: Draft, job: Outgoing): NewJob {
   if (dueAt > now) envelope.dueAt = dueAt;
   // A delay that ran out in a transport is not time spent waiting.
   else if (job.delay && job.sentAt) envelope.dueAt = Math.max(timeOf(job.delay, now), job.sentAt);
+  if (dueAt > now && !job.sentAt && !(job.delay && 'at' in job.delay)) envelope.isRelative = true;
   if (job.deadline) envelope.deadline = { at: timeOf(job.deadline.when, now), level: job.deadline.level };
 
   const { tenant, order, priority } = envelope;

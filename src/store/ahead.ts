@@ -8,3 +8,8 @@ export const TOLERATED_STEP_MS = 60_000;
 export function isAhead(happenedAt: number | undefined, now: number): happenedAt is number {
   return happenedAt !== undefined && happenedAt > now + TOLERATED_STEP_MS;
 }
+
+/** What happened while the clock was ahead came before `time`, although it seems later. */
+export function happenedBy(happenedAt: number, time: number, now: number): boolean {
+  return happenedAt <= time || isAhead(happenedAt, now);
+}

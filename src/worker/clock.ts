@@ -97,6 +97,6 @@ function report(core: QueueCore, aheadAt: number): void {
   core.log.warn(
     { aheadMs },
     `The store's clock has been set back: it has shown ${utc(aheadAt)}, which is ${formatDuration(aheadMs)} ahead. ` +
-      'Schedules, limits and backoffs go on from now. Jobs that were delayed, released or snoozed keep their due times.',
+      'Schedules, limits, delays and backoffs go on from now. Jobs that were put off until a Date keep their due times.',
   );
 }

@@ -1,4 +1,5 @@
 import type { HistoryLimits } from '../queue/config.js';
+import { isAhead } from '../store/ahead.js';
 import { HISTORY_STATES, type HistoryState, type ListSize, type Store } from '../store/store.js';
 import { keepPinned, returnUnpinned } from './kept-jobs.js';
 
@@ -7,7 +8,7 @@ const NEVER = Number.MAX_SAFE_INTEGER;
 /** It rests this many times as long as the last weighing took. */
 const REST_AFTER_WEIGHING = 50;
 /** `left`: how many jobs it left, until a count shows that the history has changed. */
-const lastWeighing = new WeakMap<Store, { left: number | undefined; restsUntil: number }>();
+const lastWeighing = new WeakMap<Store, { at: number; left: number | undefined; restsUntil: number }>();
 
 /** Forgets the finished jobs that are past the limits, a few at a time. Failed and pinned jobs are never among them. */
 export async function pruneHistory(
@@ -30,6 +31,7 @@ export async function pruneHistory(
 
   await returnUnpinned(store, goOn);
   const lists = await store.sizes(HISTORY_STATES, { bytes: false, kept: false });
+  if (isAhead(lastWeighing.get(store)?.at, store.now())) lastWeighing.delete(store);
   const last = lastWeighing.get(store);
   if (last && last.left !== totalOf(lists)) last.left = undefined;
   for (const list of lists) shrink(list, await trim(list, store.now() - limits.maxAge, list.count));
@@ -42,7 +44,7 @@ export async function pruneHistory(
   const restsUntil = store.now() + (performance.now() - startedAt) * REST_AFTER_WEIGHING;
   const excess = excessOf(weighed, limits);
   const left = totalOf(weighed) - [...excess.values()].reduce((sum, count) => sum + count, 0);
-  lastWeighing.set(store, { left, restsUntil });
+  lastWeighing.set(store, { at: store.now(), left, restsUntil });
   for (const [list, count] of excess) await trim(list, NEVER, count);
 }
 

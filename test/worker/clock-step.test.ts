@@ -4,7 +4,7 @@ import { coreOf } from '../../src/queue/core.js';
 import { tellWorkers } from '../../src/queue/steer.js';
 import { operation, throws } from '../effects/helpers.js';
 import { appWith } from '../support/project.js';
-import { realQueue } from '../support/queues.js';
+import { latch, realQueue } from '../support/queues.js';
 import { queueWithLeaps } from '../support/set-clock.js';
 import { describeEachServer } from '../support/stores.js';
 
@@ -59,6 +59,21 @@ test.each([[{ repeatWithin: '1h' }], [{ lookup: () => null }]])(
     expect(run).toHaveBeenCalledTimes(1);
   },
 );
+
+test('a runNow that never ended while the clock was ahead holds its effect no longer', async () => {
+  const called = latch();
+  const run = vi.fn(() => (called.open(), new Promise(() => {})));
+  const job = operation((running) => running.effect('charge', { run, ifUncertain: 'fail' }), { timeout: 0 });
+  const { queue, work, forward, back } = queueWithLeaps({ jobs: [job] });
+  forward(YEAR);
+  void queue.runNow(job);
+  await called.opened;
+  back(YEAR);
+  const { id } = await queue.dispatch(job);
+  await work();
+  expect(await queue.get(id)).toMatchObject({ state: 'failed', cause: 'uncertain_effect' });
+  expect(run).toHaveBeenCalledTimes(1);
+});
 
 test('a restart that was asked for while the clock was ahead restarts no later worker, and a new one does', async () => {
   const app = appWith(

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { defineJob } from '../../src/index.js';
+import { clearQueue } from '../../src/inspect/clear.js';
 import { checkingClock } from '../../src/worker/clock.js';
 import { ENDLESS_LEASE_MS } from '../../src/worker/identity.js';
 import { Reaper } from '../../src/worker/reaper.js';
@@ -49,7 +50,7 @@ describeEachStore((store) => {
     ]);
   });
 
-  test('a backoff that began while the clock was ahead counts from now, and what a user put off stays put off', async () => {
+  test('a backoff that began while the clock was ahead counts from now, and what was put off until a Date stays put off', async () => {
     const { queue, job, runs, work, check, clock, forward, back } = setUp(
       store,
       { backoff: '10m' },
@@ -78,6 +79,46 @@ describeEachStore((store) => {
       await work();
       expect(runs).toEqual(expected);
     }
+  });
+
+  test('a delay, a release and a snooze of ten minutes from when the clock was ahead count from now', async () => {
+    const { queue, job, runs, work, check, forward, back } = setUp(store, {}, (how, running) => {
+      if (running.attempt === 1 && how !== 'delay') running[how]('10m');
+    });
+    forward(YEAR);
+    await queue.dispatch(job, 'delay', { delay: '10m' });
+    await queue.dispatchMany(job, ['release', 'snooze']);
+    await work();
+    back(YEAR);
+    runs.length = 0;
+    for (const [span, expected] of [
+      ['9m', []],
+      ['1m', ['delay', 'release', 'snooze']],
+    ] as const) {
+      await check();
+      forward(span);
+      await work();
+      expect(new Set(runs)).toEqual(new Set(expected));
+    }
+  });
+
+  test('jobs from when the clock was ahead are counted, replayed and cleared like any others', async () => {
+    const { job, provider } = fragileJob();
+    const { queue, core, work, forward, back } = queueWithLeaps({ jobs: [job] }, store);
+    await queue.dispatch(job, 'before');
+    await work();
+    forward(YEAR);
+    await queue.dispatch(job, 'ahead');
+    await work();
+    await queue.dispatch(job, 'unserved', { queue: 'other' });
+    back(YEAR);
+    expect(await clearQueue(core, 'other', {})).toEqual({ cancelled: 1 });
+    expect(await queue.failed.groups()).toMatchObject({ total: 2 });
+    expect(await queue.failed.retry({ until: 0 }, { dryRun: true })).toMatchObject({ retried: 1 });
+    provider.isUp = true;
+    expect(await queue.failed.retry({ all: true })).toMatchObject({ retried: 2 });
+    await work();
+    expect(provider.served).toEqual(['before', 'ahead']);
   });
 
   test('a lease from when the clock was ahead ends one lease later, unless its worker lives', async () => {
@@ -128,15 +169,17 @@ test.each([
     'an open breaker',
     { breaker: { failures: 1, cooldown: '10m' }, tries: 1 },
     () => Promise.reject(new Error('down')),
+    ['closes', 'next'],
   ],
   [
     'a held rate limit',
     { rateLimit: { limit: 9, per: '1s' } },
     (job) => job.snooze('10m', { holdLimit: true }),
+    ['closes', 'next', 'closes'],
   ],
 ])(
   '%s from when the clock was ahead lasts its ten minutes from now, and is logged',
-  async (_, options, close) => {
+  async (_, options, close, expected) => {
     const { queue, job, runs, work, check, forward, back, warnings } = setUp(
       undefined,
       options,
@@ -155,7 +198,7 @@ test.each([
     expect(runs).toEqual(['closes']);
     forward('1m');
     await work();
-    expect(runs).toEqual(['closes', 'next']);
+    expect(runs).toEqual(expected);
     expect(warnings()).toHaveLength(1);
   },
 );
@@ -171,6 +214,24 @@ test('a clock that is behind for a while by mistake frees no key and starts no d
   await work();
   expect(await queue.dispatch(job, 1)).toMatchObject({ duplicate: true });
   expect(runs).toEqual([]);
+  forward('1h');
+  await work();
+  expect(runs).toEqual([1]);
+});
+
+test('a debounced job from when the clock was ahead is still replaced by the next', async () => {
+  const { queue, job, runs, work, check, forward, back } = setUp(undefined, {
+    debounce: { wait: '10m', key: () => 'all' },
+  });
+  forward(YEAR);
+  await queue.dispatch(job, 'first');
+  back(YEAR);
+  await check();
+  forward('5m');
+  await queue.dispatch(job, 'second');
+  forward('10m');
+  await work();
+  expect(runs).toEqual(['second']);
 });
 
 test('the search for jobs goes on from turn to turn, behind any number that a user delayed', async () => {

@@ -60,6 +60,7 @@ export const envelope: Check<Omit<Envelope, 'name'>> = fields(
   { dispatchedAt: time },
   {
     dueAt: time,
+    isRelative: flag,
     priority: DISPATCH_CHECKS.priority,
     tags: (value, subject) => {
       if (DISPATCH_CHECKS.tags(value, subject).length === (value as string[]).length) return;
@@ -91,6 +92,7 @@ export const ledger: Check<Ledger> = fields(
     checkpoint: text,
     progress: text,
     lostLeases: count,
+    restartedWait: fields({ since: time, dueAt: time }),
     deadlineAt: orNull(time),
     replays: listOf(fields({ at: time, afterAttempt: count, cause: oneOf(CAUSES) })),
     uncertainEffect: fields({ gate: gateKey, name: text, starts: count }),

@@ -1,4 +1,5 @@
 import { type JobRecord, openRecord } from '../../job/record.js';
+import { happenedBy, TOLERATED_STEP_MS } from '../../store/ahead.js';
 import type { Store, StoredJob } from '../../store/store.js';
 import { failureOf } from '../preview.js';
 import {
@@ -11,7 +12,7 @@ import {
   type Place,
   placeOf,
 } from '../scan.js';
-import { type Filter, labelsWanted, matcherOf, rangeOf, type TimeRange } from './filter.js';
+import { type Filter, labelsWanted, matcherOf, rangeOf } from './filter.js';
 import { readingAhead } from './overlap.js';
 
 const IDS_A_READ = 32;
@@ -21,7 +22,7 @@ const MOST_LABELLED = 2000;
 export interface Reading {
   /** Jobs that failed later are left out, and durations in the filter count back from it. */
   now: number;
-  /** Leaves none out for being later, which it may seem to be if a clock has been set back. */
+  /** Leaves none out for being later, which it may seem to be after a small step back of the clock. */
   withLater?: boolean;
   newestFirst?: boolean;
   after?: Place | undefined;
@@ -40,10 +41,12 @@ export interface Page<Job = JobRecord> {
 
 /** The failed jobs that meet a filter, by when they failed, in flat memory. Stubs are given as they are. */
 export async function* failedPages(store: Store, filter: Filter, reading: Reading): AsyncGenerator<Page> {
-  const range = rangeOf(filter, reading.now, reading.withLater);
-  const matches = matcherOf(filter, range);
+  const meetsFilter = matcherOf(filter, rangeOf(filter, reading.now, true));
+  const { max } = rangeOf(filter, reading.now, reading.withLater);
+  const matches = (job: JobRecord): boolean =>
+    meetsFilter(job) && happenedBy(job.stored.at, max, store.now());
   const { firstPage = LARGEST_PAGE, scanLimit = Number.POSITIVE_INFINITY } = reading;
-  const pages = inPages(await candidates(store, filter, range, reading), firstPage, scanLimit);
+  const pages = inPages(await candidates(store, filter, reading), firstPage, scanLimit);
   for await (const { jobs, isCutOff } of readingAhead(pages)) {
     yield { jobs: jobs.map(openRecord).filter(matches), isCutOff };
   }
@@ -80,17 +83,29 @@ export async function stillFailed(store: Store, seen: readonly JobRecord[]): Pro
   return same;
 }
 
-async function candidates(
-  store: Store,
-  filter: Filter,
-  range: TimeRange,
-  { newestFirst = false, after }: Reading,
-): Promise<AsyncIterable<StoredJob>> {
+async function candidates(store: Store, filter: Filter, reading: Reading): Promise<AsyncIterable<StoredJob>> {
+  const { newestFirst = false, after } = reading;
   const [label] = labelsWanted(filter);
   const ids = filter.ids ?? (label && (await idsLabelled(store, label, newestFirst, after)));
-  if (ids) return failedAmong(store, ids);
+  return ids ? failedAmong(store, ids) : failedInOrder(store, filter, reading);
+}
+
+/** The range of the reading, and beyond its end the jobs that failed while the clock was ahead. */
+async function* failedInOrder(
+  store: Store,
+  filter: Filter,
+  { now, withLater, newestFirst = false, after }: Reading,
+): AsyncGenerator<StoredJob> {
+  const past = rangeOf(filter, now, withLater);
+  const ahead = {
+    min: Math.max(past.min, past.max + 1, now + TOLERATED_STEP_MS),
+    max: rangeOf(filter, now, true).max,
+  };
   const queues = filter.queue ? [filter.queue] : undefined;
-  return jobsInOrder(store, { state: 'failed', queues, descending: newestFirst, after, ...range });
+  for (const range of newestFirst ? [ahead, past] : [past, ahead]) {
+    if (range.min > range.max) continue;
+    yield* jobsInOrder(store, { state: 'failed', queues, descending: newestFirst, after, ...range });
+  }
 }
 
 async function* failedAmong(store: Store, ids: readonly string[]): AsyncGenerator<StoredJob> {
