@@ -32,6 +32,15 @@ describe.runIf(executablePath)('in Chromium', () => {
   const mounted = async (queue, options = {}) =>
     `${await serve(createNodeHandler(queue, { authorize: () => true, ...options }))}/ops/queue`;
 
+  test('the schedules page says why a schedule drops its ticks', async () => {
+    const bill = defineJob({ name: 'bill', queue: 'billing', handle() {} });
+    const { queue } = realQueue({ jobs: [bill], schedules: [{ job: bill, every: '1s' }] });
+    await queue.work({ queues: ['default'] });
+    const { page, shows } = await open(await mounted(queue));
+    await page.getByRole('link', { name: 'Schedules' }).click();
+    await shows('no worker serves this queue');
+  });
+
   test('an incident goes from the overview to a finished replay', async () => {
     const app = appWith(`
       export const book = defineJob({ name: 'book', tries: 2, backoff: 0, handle(order, job) {
