@@ -1,9 +1,8 @@
-import { BATCH_INDEX, type Batch, batchGate, changeBatch, outcomeOf } from '../gates/batch.js';
+import { BATCH_INDEX, type Batch, batchGate, batchLabel, changeBatch, outcomeOf } from '../gates/batch.js';
 import { checkOptions, wholeNumber } from '../job/checks.js';
 import { jobId } from '../job/options.js';
 import { isFinished } from '../job/record.js';
 import type { QueueCore } from '../queue/core.js';
-import { batchLabel } from '../queue/labels.js';
 import { cancel, cancelUnclaimed } from '../queue/steer.js';
 import type { StoredJob } from '../store/store.js';
 import { indexedStates, statesOf } from './gates.js';

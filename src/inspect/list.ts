@@ -1,8 +1,9 @@
+import { batchLabel } from '../gates/batch.js';
 import { type Check, type Checked, checkOptions, invalid, oneOf, wholeNumber } from '../job/checks.js';
 import { queueName, shortText } from '../job/options.js';
 import { isFinished, type JobRecord, openRecord } from '../job/record.js';
 import type { QueueCore } from '../queue/core.js';
-import { batchLabel, operationLabel, tagLabel } from '../queue/labels.js';
+import { operationLabel, tagLabel } from '../queue/labels.js';
 import type { ListSize, Store, StoredJob } from '../store/store.js';
 import { JOB_STATES, type JobInfo, type JobState, stateOf, wholeInfoOf } from './job-info.js';
 import { comparePlaces, jobsInOrder, jobsLabelled, type Place, placeOf } from './scan.js';

@@ -73,13 +73,13 @@ export const preview: Check<Preview> = (value, subject) => {
 };
 
 /** Tells one failure of a job from its next. */
-export function failureOf({ stored, ledger }: JobRecord): string {
+export function failureKeyOf({ stored, ledger }: JobRecord): string {
   return `${stored.at} ${ledger.replayRound}`;
 }
 
 // An id may be used again. A job that has been replayed and has failed anew is not the failure that was counted.
 function markOf(job: JobRecord): bigint {
   const { stored, envelope } = job;
-  const failure = stored.state === 'failed' ? failureOf(job) : '';
+  const failure = stored.state === 'failed' ? failureKeyOf(job) : '';
   return BigInt(`0x${hash('sha256', `${stored.id}\n${envelope.dispatchedAt}\n${failure}`).slice(0, 16)}`);
 }

@@ -38,6 +38,10 @@ export function codesOf(thrown: unknown): ErrorCodes {
   return codes;
 }
 
+export function listCodes({ code, subcode, status }: ErrorCodes): string[] {
+  return [code, subcode, status].filter((each) => each !== undefined).map(String);
+}
+
 export function hasSameCodes(one: ErrorCodes, other: ErrorCodes): boolean {
   return one.code === other.code && one.subcode === other.subcode && one.status === other.status;
 }

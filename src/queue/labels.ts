@@ -4,8 +4,6 @@ import type { Envelope } from '../job/record.js';
 
 // A label is how the store finds jobs other than by id or list. A job without one pays nothing.
 
-export { batchLabel };
-
 const NO_LABELS: readonly string[] = [];
 
 export function operationLabel(operationKey: string): string {

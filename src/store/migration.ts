@@ -1,5 +1,5 @@
 import { DoggedError } from '../errors.js';
-import { isAhead } from './ahead.js';
+import { leaseIfAhead } from './ahead.js';
 import { FORMAT } from './format.js';
 import type { Store, StoreSettings, WorkerRecord } from './store.js';
 
@@ -61,17 +61,13 @@ async function retireOlderWorkers(store: Migratable, format: number): Promise<vo
 }
 
 function isAlive(worker: WorkerRecord, now: number): boolean {
-  return worker.expiresAt > now && !isAhead(worker.expiresAt - profileOf(worker).lease, now);
-}
-
-function profileOf({ info }: WorkerRecord): { host: string; pid: number; lease: number } {
-  return JSON.parse(info) as ReturnType<typeof profileOf>;
+  return worker.expiresAt > now && leaseIfAhead(worker, now) === undefined;
 }
 
 function workersAlive(subject: string, format: number, alive: WorkerRecord[], now: number): DoggedError {
   const names = alive
     .slice(0, WORKERS_NAMED)
-    .map(profileOf)
+    .map(({ info }) => JSON.parse(info) as { host: string; pid: number })
     .map(({ host, pid }) => `process ${pid} on ${host}`);
   if (alive.length > WORKERS_NAMED) names.push(`${alive.length - WORKERS_NAMED} more`);
   const seconds = Math.ceil(Math.max(...alive.map(({ expiresAt }) => expiresAt - now)) / 1000);

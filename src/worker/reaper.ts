@@ -1,9 +1,9 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { isUnavailable, messageOf } from '../errors.js';
-import { isAhead } from '../store/ahead.js';
+import { leaseIfAhead } from '../store/ahead.js';
 import type { Logger } from '../queue/logger.js';
 import type { Store, WorkerRecord } from '../store/store.js';
-import { ENDLESS_LEASE_MS, type WorkerProfile } from './identity.js';
+import { ENDLESS_LEASE_MS } from './identity.js';
 import { type Loss, recoverJobs } from './recovery.js';
 
 const LEASE_LOST: Loss = {
@@ -107,7 +107,8 @@ export class Reaper {
   async #shortenLeasesAhead(workers: readonly WorkerRecord[], now: number): Promise<void> {
     const shortened = new Map<string, number>();
     for (const worker of workers) {
-      const lease = leaseIfAhead(worker, now);
+      const isEndless = worker.expiresAt - now > ENDLESS_LEASE_MS / 2;
+      const lease = isEndless ? undefined : leaseIfAhead(worker, now);
       if (lease === undefined) continue;
       const endsAt = this.#shortened.get(worker.id);
       shortened.set(worker.id, Math.min(endsAt ?? now + lease, now + lease));
@@ -120,12 +121,4 @@ export class Reaper {
     }
     this.#shortened = shortened;
   }
-}
-
-/** The length of the worker's own lease, if it was last renewed while the clock was ahead. */
-function leaseIfAhead({ expiresAt, info }: WorkerRecord, now: number): number | undefined {
-  const isEndless = expiresAt - now > ENDLESS_LEASE_MS / 2;
-  if (isEndless || info === '' || !isAhead(expiresAt, now)) return undefined;
-  const { lease } = JSON.parse(info) as WorkerProfile;
-  return isAhead(expiresAt - lease, now) ? lease : undefined;
 }

@@ -1,3 +1,4 @@
+import { batchLabel } from '../../gates/batch.js';
 import { DoggedError } from '../../errors.js';
 import {
   type Check,
@@ -9,11 +10,12 @@ import {
   textMatching,
 } from '../../job/checks.js';
 import { type Duration, durationOrDate, type When } from '../../job/duration.js';
+import { listCodes } from '../../job/error-codes.js';
 import { CAUSES, type Cause, lastError } from '../../job/ledger.js';
 import { jobId, queueName, shortText } from '../../job/options.js';
 import type { JobRecord } from '../../job/record.js';
 import type { StoredError } from '../../job/stored-error.js';
-import { batchLabel, labelsOf, operationLabel, tagLabel } from '../../queue/labels.js';
+import { labelsOf, operationLabel, tagLabel } from '../../queue/labels.js';
 import { groupKeyOf, signatureOf } from './signature.js';
 
 /** A failed job must meet every condition that is set. */
@@ -111,6 +113,6 @@ export function matcherOf(filter: Filter, { min, max }: TimeRange): (job: JobRec
 
 function mentions(error: StoredError | undefined, text: string): boolean {
   if (!error) return false;
-  const own = `${error.name}: ${error.message}\n${[error.code, error.subcode, error.status].join('\n')}`;
+  const own = `${error.name}: ${error.message}\n${listCodes(error).join('\n')}`;
   return own.toLowerCase().includes(text) || mentions(error.cause, text);
 }

@@ -1,7 +1,7 @@
 import { type JobRecord, openRecord } from '../../job/record.js';
 import { happenedBy, TOLERATED_STEP_MS } from '../../store/ahead.js';
 import type { Store, StoredJob } from '../../store/store.js';
-import { failureOf } from '../preview.js';
+import { failureKeyOf } from '../preview.js';
 import {
   charactersOf,
   comparePlaces,
@@ -12,7 +12,7 @@ import {
   type Place,
   placeOf,
 } from '../scan.js';
-import { type Filter, labelsWanted, matcherOf, rangeOf } from './filter.js';
+import { type Filter, labelsWanted, matcherOf, rangeOf, type TimeRange } from './filter.js';
 import { readingAhead } from './overlap.js';
 
 const IDS_A_READ = 32;
@@ -41,12 +41,15 @@ export interface Page<Job = JobRecord> {
 
 /** The failed jobs that meet a filter, by when they failed, in flat memory. Stubs are given as they are. */
 export async function* failedPages(store: Store, filter: Filter, reading: Reading): AsyncGenerator<Page> {
-  const meetsFilter = matcherOf(filter, rangeOf(filter, reading.now, true));
-  const { max } = rangeOf(filter, reading.now, reading.withLater);
+  const whole = rangeOf(filter, reading.now, true);
+  const past = rangeOf(filter, reading.now, reading.withLater);
+  // Beyond the end of the reading lie the jobs that failed while the clock was ahead.
+  const ahead = { min: Math.max(past.min, past.max + 1, reading.now + TOLERATED_STEP_MS), max: whole.max };
+  const meetsFilter = matcherOf(filter, whole);
   const matches = (job: JobRecord): boolean =>
-    meetsFilter(job) && happenedBy(job.stored.at, max, store.now());
+    meetsFilter(job) && happenedBy(job.stored.at, past.max, store.now());
   const { firstPage = LARGEST_PAGE, scanLimit = Number.POSITIVE_INFINITY } = reading;
-  const pages = inPages(await candidates(store, filter, reading), firstPage, scanLimit);
+  const pages = inPages(await candidates(store, filter, [past, ahead], reading), firstPage, scanLimit);
   for await (const { jobs, isCutOff } of readingAhead(pages)) {
     yield { jobs: jobs.map(openRecord).filter(matches), isCutOff };
   }
@@ -74,38 +77,32 @@ async function* inPages(
  * A worker has only moved their bodies to `failed.url`, so what was asked for them is still to be done.
  */
 export async function stillFailed(store: Store, seen: readonly JobRecord[]): Promise<JobRecord[]> {
-  const failures = new Map(seen.map((job) => [job.stored.id, failureOf(job)]));
+  const failures = new Map(seen.map((job) => [job.stored.id, failureKeyOf(job)]));
   const same: JobRecord[] = [];
   for await (const stored of failedAmong(store, [...failures.keys()])) {
     const job = openRecord(stored);
-    if (failures.get(stored.id) === failureOf(job)) same.push(job);
+    if (failures.get(stored.id) === failureKeyOf(job)) same.push(job);
   }
   return same;
 }
 
-async function candidates(store: Store, filter: Filter, reading: Reading): Promise<AsyncIterable<StoredJob>> {
-  const { newestFirst = false, after } = reading;
-  const [label] = labelsWanted(filter);
-  const ids = filter.ids ?? (label && (await idsLabelled(store, label, newestFirst, after)));
-  return ids ? failedAmong(store, ids) : failedInOrder(store, filter, reading);
-}
-
-/** The range of the reading, and beyond its end the jobs that failed while the clock was ahead. */
-async function* failedInOrder(
+async function candidates(
   store: Store,
   filter: Filter,
-  { now, withLater, newestFirst = false, after }: Reading,
-): AsyncGenerator<StoredJob> {
-  const past = rangeOf(filter, now, withLater);
-  const ahead = {
-    min: Math.max(past.min, past.max + 1, now + TOLERATED_STEP_MS),
-    max: rangeOf(filter, now, true).max,
-  };
+  ranges: readonly TimeRange[],
+  { newestFirst = false, after }: Reading,
+): Promise<AsyncIterable<StoredJob>> {
+  const [label] = labelsWanted(filter);
+  const ids = filter.ids ?? (label && (await idsLabelled(store, label, newestFirst, after)));
+  if (ids) return failedAmong(store, ids);
   const queues = filter.queue ? [filter.queue] : undefined;
-  for (const range of newestFirst ? [ahead, past] : [past, ahead]) {
-    if (range.min > range.max) continue;
-    yield* jobsInOrder(store, { state: 'failed', queues, descending: newestFirst, after, ...range });
+  async function* inOrder(): AsyncGenerator<StoredJob> {
+    for (const range of newestFirst ? ranges.toReversed() : ranges) {
+      if (range.min > range.max) continue;
+      yield* jobsInOrder(store, { state: 'failed', queues, descending: newestFirst, after, ...range });
+    }
   }
+  return inOrder();
 }
 
 async function* failedAmong(store: Store, ids: readonly string[]): AsyncGenerator<StoredJob> {

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { listCodes } from '../../job/error-codes.js';
 import { lastError } from '../../job/ledger.js';
 import type { JobRecord } from '../../job/record.js';
 import type { StoredError } from '../../job/stored-error.js';
@@ -36,7 +37,7 @@ export function groupKeyOf({ name, error }: Signature): string {
 export function titleOf(error: StoredError): string {
   const { pattern, codes } = folded(error.message);
   const shown = [error.name, ...(pattern.slice(0, ALWAYS_SHOWN).match(WORD) ?? [])];
-  const hidden = new Set([...fieldsOf(error), ...codes, ...codesOfCause(error.cause)]);
+  const hidden = new Set([...listCodes(error), ...codes, ...codesOfCause(error.cause)]);
   for (const word of shown) hidden.delete(word);
   const brackets = hidden.size > 0 ? ` [${shortened([...hidden].join(' '), LONGEST_PATTERN)}]` : '';
   return `${error.name}${brackets}: ${shortened(pattern, LONGEST_PATTERN)}`.toWellFormed();
@@ -53,13 +54,9 @@ export function folded(message: string): { pattern: string; codes: string[] } {
   return { pattern: pattern.replace(RUN_OF_BLANKS, '#'), codes };
 }
 
-function fieldsOf({ code, subcode, status }: StoredError): string[] {
-  return [code, subcode, status].filter((field) => field !== undefined).map(String);
-}
-
 // The name counts as a code: the AWS SDK has no other.
 function codesOfCause(cause: StoredError | undefined): string[] {
   if (!cause) return [];
   const name = PLAIN_NAMES.includes(cause.name) ? [] : [cause.name];
-  return [...name, ...fieldsOf(cause), ...folded(cause.message).codes, ...codesOfCause(cause.cause)];
+  return [...name, ...listCodes(cause), ...folded(cause.message).codes, ...codesOfCause(cause.cause)];
 }

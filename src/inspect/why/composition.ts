@@ -1,6 +1,6 @@
+import { batchLabel } from '../../gates/batch.js';
 import { isFinished } from '../../job/record.js';
 import type { QueueCore } from '../../queue/core.js';
-import { batchLabel } from '../../queue/labels.js';
 import type { Store } from '../../store/store.js';
 import { Batches, type BatchInfo } from '../batches.js';
 import type { Composition } from '../by-id.js';

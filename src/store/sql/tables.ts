@@ -33,3 +33,7 @@ export function tablesOf(dialect: SqlDialect, namespace: string): Tables {
     named,
   };
 }
+
+export function unquoted(name: string): string {
+  return name.slice(1, -1);
+}

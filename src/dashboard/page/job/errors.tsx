@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { listCodes } from '../../../job/error-codes.js';
 import type { StoredError } from '../../../job/stored-error.js';
 import { Card } from '../parts/frame.js';
 import type { Job } from './job-page.js';
@@ -25,9 +26,9 @@ export function Errors({ job }: { job: Job }): VNode | null {
   );
 }
 
-function headline({ name, message, code, subcode, status }: StoredError): string {
-  const codes = [code, subcode, status].filter((each) => each !== undefined);
-  return `${name}: ${message}${codes.length > 0 ? ` (${codes.join(', ')})` : ''}`;
+function headline(error: StoredError): string {
+  const codes = listCodes(error);
+  return `${error.name}: ${error.message}${codes.length > 0 ? ` (${codes.join(', ')})` : ''}`;
 }
 
 function inFull(error: StoredError): string {

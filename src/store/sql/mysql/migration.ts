@@ -2,7 +2,7 @@ import { FORMAT } from '../../format.js';
 import { EMPTY, type Migratable, STOP_WORKERS } from '../../migration.js';
 import type { StoreSettings } from '../../store.js';
 import { SqlLeases } from '../leases.js';
-import { type Tables, tablesOf } from '../tables.js';
+import { type Tables, tablesOf, unquoted } from '../tables.js';
 import { LANES } from './claims.js';
 import { MysqlDatabase } from './database.js';
 import { SERVER_NOW } from './literals.js';
@@ -41,7 +41,7 @@ export function migrationScript(tables: Tables): string[] {
   const isFormat1 = `EXISTS (SELECT 1 FROM ${meta} WHERE format = 1)`;
   const hasWorkers = `EXISTS (SELECT 1 FROM ${leases} WHERE retired = 0 AND expires_at > ${SERVER_NOW})`;
   const hasOlderGates = `EXISTS (SELECT 1 FROM information_schema.tables
-  WHERE table_schema = DATABASE() AND table_name = '${named('gates').slice(1, -1)}')`;
+  WHERE table_schema = DATABASE() AND table_name = '${unquoted(named('gates'))}')`;
   return [
     ...Object.values(others),
     // Plain SQL cannot raise an error of its own. But a switch that is set to other words raises one that quotes them.

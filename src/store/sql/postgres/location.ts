@@ -1,7 +1,7 @@
 import { DoggedError } from '../../../errors.js';
 import { displayUrl } from '../../settings.js';
 import type { StoreSettings } from '../../store.js';
-import { type Tables, tablesOf } from '../tables.js';
+import { type Tables, tablesOf, unquoted } from '../tables.js';
 
 /** Apart from the application's tables, which its ORM and its API may take for their own. */
 export const OWN_SCHEMA = 'dogged';
@@ -70,8 +70,4 @@ export function inSchema(schema: string, { named, ...shared }: Tables): Tables {
   const qualified = (name: string): string => `"${schema}".${name}`;
   const names = Object.entries(shared).map(([table, name]) => [table, qualified(name)]);
   return { ...(Object.fromEntries(names) as typeof shared), named: (name) => qualified(named(name)) };
-}
-
-export function unquoted(name: string): string {
-  return name.slice(1, -1);
 }

@@ -1,4 +1,5 @@
-import { OWN_SCHEMA, unquoted } from './location.js';
+import { unquoted } from '../tables.js';
+import { OWN_SCHEMA } from './location.js';
 import { IN_TURN } from './plpgsql.js';
 import { grantReach, makeSchema, relationsWhere, revokeDefaults } from './privileges.js';
 

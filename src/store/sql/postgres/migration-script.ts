@@ -1,6 +1,7 @@
 import { FORMAT } from '../../format.js';
 import { STOP_WORKERS } from '../../migration.js';
-import { inSchema, type Location, unquoted } from './location.js';
+import { unquoted } from '../tables.js';
+import { inSchema, type Location } from './location.js';
 import { secureMarkerTable } from './marker-table.js';
 import { IN_TURN, SERVER_TIME, SHORT_WAITS } from './plpgsql.js';
 import {

@@ -26,10 +26,10 @@ export function descriptorsOf(file: BigIntStats | undefined): string[] | undefin
 
 /** Only Linux tells. */
 export function holdsLock(descriptor: string): boolean {
-  return textOf(`/proc/self/fdinfo/${descriptor}`).includes('lock:');
+  return contentOf(`/proc/self/fdinfo/${descriptor}`).includes('lock:');
 }
 
-export function textOf(path: string): string {
+export function contentOf(path: string): string {
   return orNothing(() => readFileSync(path, 'utf8')) ?? '';
 }
 

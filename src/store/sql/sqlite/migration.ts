@@ -5,13 +5,13 @@ import { answerTo, runScript, type Script } from '../../script.js';
 import type { Clock } from '../../store.js';
 import type { SqlConnection } from '../connection.js';
 import { SqlLeases } from '../leases.js';
-import type { Tables } from '../tables.js';
+import { type Tables, unquoted } from '../tables.js';
 import type { SqliteDatabase } from './database.js';
 import { gateTable, jobSchema } from './schema.js';
 
 export function* formatOf(db: SqlConnection, tables: Tables): Script<number> {
   const found = yield* answerTo(
-    db.rows('SELECT name FROM sqlite_schema WHERE name = ?', [tables.meta.slice(1, -1)]),
+    db.rows('SELECT name FROM sqlite_schema WHERE name = ?', [unquoted(tables.meta)]),
   );
   if (found.length === 0) return EMPTY;
   const [meta] = yield* answerTo(db.rows(`SELECT format FROM ${tables.meta}`));

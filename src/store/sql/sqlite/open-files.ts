@@ -1,7 +1,7 @@
 import { type BigIntStats, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { DoggedError } from '../../../errors.js';
-import { isSame, orNothing, statOf, textOf } from './files.js';
+import { contentOf, isSame, orNothing, statOf } from './files.js';
 
 /** Tells whose log the -wal is. SQLite keeps no such record, and would apply it to any file in that place. */
 const OWNER = '-wal-owner';
@@ -27,7 +27,7 @@ export class OpenFiles {
     this.#log = statOf(`${file}-wal`);
     this.#index = statOf(`${file}-shm`);
     const owner = `${logOf(file)} ${this.#main?.ino}`;
-    if (textOf(file + OWNER) !== owner) orNothing(() => writeFileSync(file + OWNER, owner));
+    if (contentOf(file + OWNER) !== owner) orNothing(() => writeFileSync(file + OWNER, owner));
   }
 
   /** The refusal, if one of them is no longer in its place. */
@@ -59,7 +59,7 @@ export class OpenFiles {
 
 /** Whether the -wal beside the file is that of another, which it has replaced. */
 export function hasOrphanedLog(file: string): boolean {
-  const [log, owner] = textOf(file + OWNER).split(' ');
+  const [log, owner] = contentOf(file + OWNER).split(' ');
   return log === logOf(file) && owner !== String(statOf(file)?.ino);
 }
 
