@@ -1,7 +1,8 @@
-import { AsyncResource } from 'node:async_hooks';
+import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks';
 
 /** Where Node keeps the values of every AsyncLocalStorage on a resource: before version 24, since, and without frames. */
 const STORAGE_KEYS = ['kResourceStore', 'context_frame', 'kAsyncLocalStorageContext'];
+const ALWAYS_USED = new AsyncLocalStorage<true>();
 
 // Node has no call that leaves every AsyncLocalStorage, and this file may itself be loaded inside a request.
 // No application code runs directly in this scope, because before Node 24 `enterWith` would change it for good.
@@ -23,4 +24,12 @@ export function cleanScope(): AsyncResource {
 /** For work that belongs to no caller, or to several. */
 export function inCleanContext<T>(call: () => T): T {
   return cleanScope().runInAsyncScope(call);
+}
+
+/**
+ * Before Node 24, promises get contexts of their own only from the first use of an AsyncLocalStorage. If that is
+ * a handler's `enterWith`, its value reaches every job that is already awaiting.
+ */
+export function trackPromises(): void {
+  ALWAYS_USED.run(true, () => {});
 }

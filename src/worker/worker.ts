@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers';
-import { cleanScope, inCleanContext } from '../async-context.js';
+import { cleanScope, inCleanContext, trackPromises } from '../async-context.js';
 import type { Control } from '../gates/control.js';
 import { Counters } from '../inspect/metrics/counters.js';
 import type { Ledger } from '../job/ledger.js';
@@ -105,6 +105,7 @@ export class Worker implements AttemptHost, LoopOwner {
   }
 
   async start(): Promise<void> {
+    trackPromises();
     const { store, settings } = this.#parts;
     const sqs = await this.core.sqs();
     await this.#loop.start();

@@ -156,6 +156,26 @@ test.each([[[]], ...OTHER_STORAGE.map((flag) => [[flag]])])(
   },
 );
 
+test('the first enterWith of a process reaches no job that is already running', async () => {
+  const { folder } = emptyProject({
+    'script.js': `
+      import { AsyncLocalStorage } from 'node:async_hooks';
+      import { createQueue, defineJob } from 'dogged';
+      const tenant = new AsyncLocalStorage();
+      const found = [];
+      const job = defineJob({ name: 'a', async handle(owner) {
+        await null;
+        found.push(tenant.getStore());
+        tenant.enterWith(owner);
+      } });
+      const queue = createQueue({ url: 'sqlite::memory:', jobs: [job] });
+      await queue.dispatchMany(job, ['ann', 'bob', 'cat']);
+      await (await queue.work({ stopWhenEmpty: true })).stopped;
+      console.log(JSON.stringify(found));`,
+  });
+  expect(await runNode(['script.js'], folder)).toEqual([null, null, null]);
+});
+
 test('schedules and alerts do not run in the request that started the worker', async () => {
   const { seen, look } = witness();
   const notified = latch();
